@@ -1,0 +1,13 @@
+/* The commands of rec. Each takes its own name as argv[0] and returns the exit status. */
+#pragma once
+
+#pragma weak record_command
+#pragma weak stat_command
+#pragma weak list_command
+#pragma weak probe_command
+#pragma weak live_trace_command
+int record_command(int argc, char **argv);
+int stat_command(int argc, char **argv);
+int list_command(int argc, char **argv);
+int probe_command(int argc, char **argv);
+int live_trace_command(int argc, char **argv);

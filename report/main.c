@@ -1,0 +1,24 @@
+#include "common/cli/options.h"
+#include "report/commands.h"
+
+int main(int argc, char **argv)
+{
+	static const struct cli_subcommand commands[] = {
+		{ "report", report_command, "show where the time went (the default)" },
+		{ "script", script_command, "print every sample" },
+		{ "top", top_command, "browse a live profile of this machine" },
+		{ "flame", flame_command, "draw a flame graph" },
+		{ "export", export_command, "convert to folded stacks, pprof or the Firefox Profiler's format" },
+		{ "annotate", annotate_command, "show a function's source and instructions with their shares" },
+		{ "diff", diff_command, "compare recordings" },
+		{ "check", check_command, "say whether a profile can be trusted" },
+		{ "trace", trace_command, "print recorded system calls" },
+		{ "archive", archive_command, "pack recordings with the binaries they need" },
+		{ "repair", repair_command, "rewrite what a killed recorder left" },
+		{ "buildid-list", buildid_list_command, "list the build ids of a recording" },
+		{ "buildid-cache", buildid_cache_command, "manage the store of binaries" },
+		{ 0 },
+	};
+
+	return cli_dispatch("rep", commands, argc, argv);
+}

@@ -1,0 +1,55 @@
+/* What every view of rep starts from: the shared options, the recordings they name, and the means to name code. */
+#pragma once
+
+#include "common/cli/options.h"
+#include "common/symbols/symbolizer.h"
+#include "format/reader.h"
+
+struct filter_opts {
+	GPtrArray *comms, *dsos, *symbols, *pids, *tids; /* char *; NULL passes all */
+	GArray *cpus;
+	const char *time;
+};
+
+/** All zero is the default. */
+struct input_opts {
+	GPtrArray *paths; /* -i; perf.data if there is none */
+	bool force;
+	bool quiet;
+	struct finder_opts finder;
+	const char *kallsyms, *vmlinux;
+	enum cli_choice demangle, inlines;
+	const char *unwinder;
+	bool join_stacks;
+	unsigned max_stack; /* 0 for no limit */
+	bool wall;
+	struct filter_opts filter;
+};
+
+/** Fills a struct input_opts: -i, where names come from, unwinding and the filters. */
+extern const struct cli_option input_options[];
+
+void input_opts_deinit(struct input_opts *opts);
+
+/** One recording. An archive holds one or more. */
+struct input {
+	char *name;
+	char *path;    /* or NULL, and then: */
+	GBytes *bytes; /* the recording, out of an archive */
+};
+
+struct inputs {
+	const struct input_opts *opts;
+	GPtrArray *list; /* struct input */
+	struct object_table *objects;
+	struct finder *finder;
+	struct symbolizer *symbolizer;
+};
+
+/** @opts must outlive it. */
+struct inputs *inputs_create(const struct input_opts *opts, GError **error);
+void inputs_destroy(struct inputs *inputs);
+DEFINE_OWNED(inputs)
+
+/** The bare records of one recording, for commands that need no machine. @opts may be NULL. */
+struct reader *inputs_open(const struct inputs *inputs, size_t index, const struct reader_opts *opts, GError **error);

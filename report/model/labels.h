@@ -1,0 +1,46 @@
+/*
+ * What locations are called in a view. A label is a function, a location that has no name, or the [cut] frame.
+ * Every location is named once, objects in parallel, and its inline frames become labels of their own.
+ */
+#pragma once
+
+#include "report/model/profile.h"
+
+typedef uint32_t label_id; /* dense */
+#define LABEL_CUT 0	   /* the root of every cut stack */
+
+struct label {
+	const struct object *object;	 /* NULL for LABEL_CUT */
+	const struct function *function; /* NULL without a name */
+	uint64_t offset;		 /* of a location without a name */
+	enum cpu_mode mode;
+};
+
+struct label_span {
+	const label_id *ids; /* innermost first; the last is the real function; never empty */
+	uint32_t count;
+};
+
+struct labels;
+
+/** Name the profile's locations, in the detail that it was loaded for, less what --no-inline leaves out. */
+struct labels *labels_create(const struct profile *profile);
+void labels_destroy(struct labels *labels);
+DEFINE_OWNED(labels)
+
+/** Name the locations that a growing profile has gained. Ids stay; spans and pointers do not. */
+void labels_update(struct labels *labels);
+
+size_t labels_count(const struct labels *labels);
+const struct label *labels_at(const struct labels *labels, label_id id);
+
+/** Escaped, and lives as long as the labels: the function, the offset in hex, or "[cut]". */
+const char *labels_name(struct labels *labels, label_id id);
+
+struct label_span labels_of(const struct labels *labels, location_id location);
+
+/** With DETAIL_LINES: the frames that go with labels_of(), one for one. */
+const struct frame *labels_frames(const struct labels *labels, location_id location);
+
+/** Replace the contents of @path (label_id) with a stack's labels, leaf first, ending with LABEL_CUT if it is cut. */
+void labels_expand(const struct labels *labels, struct stack stack, GArray *path);
