@@ -1,0 +1,56 @@
+/*
+ * Registers and a stack dump -> a call chain in the form of format/chain.h.
+ *
+ * It parses no binary: rules come from a provider, once for each place in the code, and are cached.
+ */
+#pragma once
+
+#include "common/machine/machine.h"
+#include "common/unwind/rule.h"
+#include "format/chain.h"
+#include "format/sample.h"
+
+struct stepper;
+
+struct unwinder_opts {
+	const char *arch; /* the recording's, as uname -m says it; NULL for this machine's */
+	rule_provider *provide;
+	void *provider;		 /* its context */
+	struct stepper *stepper; /* NULL, or what steps in place of the rules: see common/unwind/libunwind.h */
+	bool join_stacks;	 /* complete cut stacks from the thread's earlier ones; give it samples in time order */
+};
+
+/** For one thread at a time. */
+struct unwinder;
+
+struct unwinder *unwinder_create(const struct unwinder_opts *opts);
+void unwinder_destroy(struct unwinder *unwinder);
+DEFINE_OWNED(unwinder)
+
+static inline bool sample_can_unwind(const struct sample *sample)
+{
+	return sample->user_regs.values.count && sample->event->attr.sample_type & PERF_SAMPLE_STACK_USER;
+}
+
+/**
+ * The whole chain of @sample, whose @thread is as the machine had it then: the kernel's frames, then the user's, then
+ * the cause if they are cut. It is valid until the next call. A sample that cannot be unwound keeps its own chain.
+ */
+struct words unwinder_unwind(struct unwinder *unwinder, const struct sample *sample, const struct thread *thread);
+
+/** Like unwinder_unwind(), but asks for no rule: the trimmed frame-pointer chain, cut for overload. */
+struct words unwinder_skip(struct unwinder *unwinder, const struct sample *sample, const struct thread *thread);
+
+/** Why a @chain that the unwinder returned is cut. */
+static inline enum cut_cause unwound_cut_cause(struct words chain)
+{
+	uint64_t cause = chain.count ? words_at(chain, chain.count - 1) - CHAIN_CUT_BASE : CUT_NONE;
+
+	return cause < CUT_CAUSE_COUNT ? cause : CUT_NONE;
+}
+
+/** The kernel's @chain without the first user return address outside the executable memory of @space, and all after. */
+struct words frame_pointer_chain_trim(struct words chain, struct address_space *space);
+
+/** The attr.sample_regs_user that unwinding needs on this machine; 0 if we cannot unwind its architecture. */
+uint64_t unwinder_host_register_mask(void);
