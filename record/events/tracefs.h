@@ -1,0 +1,15 @@
+/* Reaching tracefs, and what a recording keeps of it. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/**
+ * Point libtracefs at tracefs, and return its folder. Where it is not mounted, root gets a mount that is attached
+ * nowhere, so no other process sees it and it ends with this one. Call this before any tracefs_*() function, which
+ * would mount it for the whole machine. The path is valid in this process only, until it exits.
+ */
+const char *tracefs_reach(GError **error);
+
+/** The payload of FEATURE_TRACING_DATA for @tracepoints, a NULL-terminated list of "system:name". */
+GBytes *tracing_data_make(const char *const *tracepoints, GError **error);
