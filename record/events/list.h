@@ -13,8 +13,7 @@
 
 #include "format/header.h"
 #include "record/events/settings.h"
-
-#include <sys/types.h>
+#include "record/target/target.h"
 
 /** One perf_event_open(). */
 struct event_descriptor {
@@ -63,14 +62,6 @@ struct event_list {
 	struct event_list_private *private;
 };
 
-/** Where to count. A descriptor is opened for each CPU and each thread, or each CPU and each cgroup. */
-struct event_scope {
-	const GArray *cpus; /* unsigned; NULL for one descriptor that follows the thread, which cannot inherit a ring */
-	const GArray *threads; /* pid_t; NULL for all tasks. A thread that has exited is left out. */
-	const GArray *cgroups; /* int, descriptors of their folders; or NULL */
-	bool enable_on_exec;   /* the one thread is a workload that waits to exec, and nothing delays the start */
-};
-
 struct event_list *event_list_create(void);
 /** Closes the descriptors. */
 void event_list_destroy(struct event_list *list);
@@ -87,20 +78,20 @@ struct live_event *event_list_add(struct event_list *list, uint32_t type, uint64
 struct live_event *event_list_add_side_band(struct event_list *list);
 
 /** Make every event a sampling one. All get IDENTIFIER, sample_id_all and the same clock. */
-bool event_list_configure(struct event_list *list, const struct sampling *sampling, const struct event_scope *scope,
+bool event_list_configure(struct event_list *list, const struct sampling *sampling, const struct target *target,
 			  GError **error);
 
 /** The events start disabled. A refusal names the setting in the way. Attrs and names may change on the way. */
-bool event_list_open(struct event_list *list, const struct event_scope *scope, GError **error);
+bool event_list_open(struct event_list *list, const struct target *target, GError **error);
 /** Open every event on one more thread, for one that appeared while the others were opened. */
-bool event_list_open_thread(struct event_list *list, const struct event_scope *scope, pid_t tid, GError **error);
+bool event_list_open_thread(struct event_list *list, const struct target *target, pid_t tid, GError **error);
 
 /** Add the events in order, with ids and groups, and the features that go with them (tracing data, PMUs, BTF). */
 bool event_list_describe(const struct event_list *list, struct header *header, GError **error);
 
 /** The side band alone, which should run before existing processes are read and through any pause. */
 void event_list_enable_side_band(struct event_list *list);
-/** All but the side band; then attach the BPF programs. With enable_on_exec, call it too, before the exec. */
+/** All but the side band; then attach the BPF programs. The first call leaves to the exec what waits for it. */
 bool event_list_enable(struct event_list *list, GError **error);
 /** Detach the BPF programs; then disable all but the side band. */
 void event_list_disable(struct event_list *list);

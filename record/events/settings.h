@@ -57,6 +57,7 @@ struct sampling {
 	uint32_t default_dump_bytes;   /* for events with a rate and no size of their own; 0 for 8192 */
 	uint32_t rateless_dump_bytes;  /* likewise for tracepoints and other events with a period */
 	uint32_t wakeup_bytes;	       /* wake a ring's reader at this fill; 0 for half the ring */
+	bool starts_disabled;	       /* -D: the exec of a command enables only the side band */
 };
 
 #define SAMPLING_PERF_CLOCK (-1)
