@@ -1,0 +1,20 @@
+/* The one line that a view says on standard error when something that `rep check` would report distorts its profile. */
+#pragma once
+
+#include "report/model/profile.h"
+
+/** Call it once the view is written. It is silent with -q. */
+void warn_if_distorted(const struct profile *profile);
+
+/** For a view that streams samples and has no profile: what the findings are drawn from. */
+struct evidence;
+
+/** Both arguments must outlive it. */
+struct evidence *evidence_create(struct inputs *inputs, const struct locations *locations);
+void evidence_destroy(struct evidence *evidence);
+DEFINE_OWNED(evidence)
+
+/** @item must be a sample. */
+void evidence_add_sample(struct evidence *evidence, const struct stream_item *item);
+
+void warn_if_stream_distorted(struct evidence *evidence, const struct losses *losses);
