@@ -74,3 +74,6 @@ struct naming {
 
 /** How an object's names were found, or why they were not. */
 struct naming symbolizer_naming(struct symbolizer *symbolizer, const struct object *object);
+
+/** The most that lookups in @object can tell, from whichever source. */
+enum symbol_detail symbolizer_detail(struct symbolizer *symbolizer, const struct object *object);

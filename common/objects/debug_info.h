@@ -1,0 +1,27 @@
+/*
+ * A libdw handle on some of a binary's DWARF. Left to itself, libdw inflates every debug section, and opens the files
+ * that the DWARF names without any care. Here it sees only the sections that were chosen, already expanded.
+ *
+ * For one thread at a time. The binary must outlive it.
+ */
+#pragma once
+
+#include "common/objects/binary.h"
+
+#include <elfutils/libdw.h>
+
+enum debug_parts {
+	DEBUG_UNITS = 1,     /* the entries, with their strings and ranges */
+	DEBUG_LINES = 2,     /* line tables */
+	DEBUG_LOCATIONS = 4, /* location lists of variables */
+	DEBUG_FRAMES = 8     /* .debug_frame, for dwarf_getcfi() */
+};
+
+struct debug_info;
+
+/** NULL if the binary has none of @parts. Relocations of an ET_REL file are not applied. */
+struct debug_info *debug_info_create(const struct binary *binary, enum debug_parts parts);
+void debug_info_destroy(struct debug_info *info);
+DEFINE_OWNED(debug_info)
+
+Dwarf *debug_info_dwarf(const struct debug_info *info);

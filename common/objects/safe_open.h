@@ -1,0 +1,27 @@
+/*
+ * Opening paths that anyone may have chosen. Merely opening a device or a FIFO can block or act, so a path is first
+ * resolved to an O_PATH descriptor, and only that very file is opened, if it is a regular one. Symlinks are followed.
+ *
+ * Failures return -1 or NULL with errno set: ENOTSUP for what is no regular file, EWOULDBLOCK for a leased one.
+ * A stalled mount can still block any of these.
+ */
+#pragma once
+
+#include <glib.h>
+
+#define NO_ROOT (-1)
+
+/** An O_PATH descriptor of the regular file at @path. With a @root_fd, neither the path nor a symlink can leave it. */
+int safe_resolve(int root_fd, const char *path);
+
+/** Open for reading the file behind @fd, which may be an O_PATH descriptor, and stays the caller's. */
+int safe_reopen(int fd);
+
+/** Both steps. */
+int safe_open(int root_fd, const char *path);
+
+/** The whole content of an open regular file, mapped read-only. Files of /proc and /sys are read instead. */
+GBytes *safe_contents(int fd);
+
+/** safe_open(), then safe_contents(). */
+GBytes *safe_load(int root_fd, const char *path);

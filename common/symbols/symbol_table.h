@@ -1,0 +1,41 @@
+/* Symbols by address, in whatever address space their source uses. Add them all, finish, then look up. */
+#pragma once
+
+#include "format/scope.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct symbol {
+	uint64_t start;
+	const char *name; /* borrowed */
+	uint32_t size;	  /* 0 if unknown, until the table is finished */
+	uint8_t binding;  /* STB_* */
+	uint8_t type;	  /* STT_* */
+	uint16_t section; /* its ELF section, or whatever else the source wants to remember */
+};
+
+struct symbol_table {
+	struct symbol *symbols; /* by rising address, once finished */
+	size_t count, capacity;
+	uint32_t largest_size;
+	GStringChunk *names; /* of symbols whose names had to be made up */
+};
+
+struct symbol_table *symbol_table_create(void);
+void symbol_table_destroy(struct symbol_table *table);
+DEFINE_OWNED(symbol_table)
+
+void symbol_table_add(struct symbol_table *table, struct symbol symbol);
+
+/** A copy of @name that lives as long as the table. */
+const char *symbol_table_keep_name(struct symbol_table *table, const char *name);
+
+/** Sort, and extend each symbol without a size to the next one. Aliases all stay. */
+void symbol_table_finish(struct symbol_table *table);
+
+/** The innermost symbol that holds @address, and among aliases the one that perf shows. NULL in a gap. */
+const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address);
+
+/** The first symbol of that name, by a linear search. */
+const struct symbol *symbol_table_find_name(const struct symbol_table *table, const char *name);
