@@ -20,6 +20,9 @@ int signals_fd(const struct signals *signals);
 /** The next signal, or 0 if none arrives within @timeout_ms; -1 waits for ever. */
 int signals_next(struct signals *signals, int timeout_ms);
 
+/** Whether a SIGINT has come from the terminal, which sends it to the command as well. */
+bool signals_saw_ctrl_c(const struct signals *signals);
+
 /** Whether @signal asks us to stop. */
 bool signal_is_stop(int signal);
 

@@ -37,11 +37,12 @@ struct target_cgroup {
 
 struct target {
 	enum target_kind kind;
-	GArray *cpus;	    /* unsigned, rising: those of -C, else all that are online */
-	bool cpus_chosen;   /* by -C */
-	GArray *threads;    /* struct target_thread; for TARGET_CPUS, one whose ids are -1 */
-	bool threads_alone; /* -t: not their siblings, and by default not their children */
-	GArray *cgroups;    /* struct target_cgroup, in the order typed */
+	GArray *cpus;	     /* unsigned, rising: those of -C, else all that are online */
+	bool cpus_chosen;    /* by -C */
+	GArray *threads;     /* struct target_thread; for TARGET_CPUS, one whose ids are -1 */
+	bool threads_alone;  /* -t: not their siblings, and by default not their children */
+	GArray *cgroups;     /* struct target_cgroup, in the order typed */
+	size_t threads_gone; /* target_is_gone()'s own */
 };
 
 /** @command_pid is the workload's, or 0. With any other target, a command only sets how long to watch. */

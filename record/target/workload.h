@@ -17,7 +17,7 @@ struct workload_opts {
 
 struct workload;
 
-/** Call it before signals_create() and before raising limits, which the command must not inherit. @opts may be NULL. */
+/** Call it before raising limits, which the command must not inherit. @opts may be NULL. */
 struct workload *workload_create(char *const *argv, const struct workload_opts *opts, GError **error);
 /** A command that is still held never runs. One that runs is left alone. */
 void workload_destroy(struct workload *workload);
@@ -30,6 +30,9 @@ bool workload_start(struct workload *workload, GError **error);
 
 /** Does not wait. Ask whenever SIGCHLD arrives. */
 bool workload_has_ended(struct workload *workload);
+
+/** Send it @signal, unless it has ended. Does not wait. */
+void workload_signal(struct workload *workload, int signal);
 
 /** Send it @signal, unless that is 0 or it has ended, and wait for its end. */
 void workload_stop(struct workload *workload, int signal);
