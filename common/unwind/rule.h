@@ -7,9 +7,10 @@
 #pragma once
 
 #include "common/objects/object.h"
+#include "common/unwind/architecture.h"
 
 #define RULE_REGISTERS 32 /* those with higher numbers never lead to a caller */
-#define RULE_CODE_MAX 192
+#define RULE_CODE_MAX 24
 
 enum rule_kind {
 	RULE_NO_DATA,	     /* the tables do not cover this place: cross it by frame pointer */
@@ -21,8 +22,9 @@ enum rule_kind {
 
 enum rule_flags {
 	RULE_SIGNAL_FRAME = 1,	 /* the next frame was interrupted, so its address is exact */
-	RULE_FRAME_POINTER = 2,	 /* the frame has a size that only its frame pointer tells, or switches stacks */
-	RULE_KEEPS_NO_CHAIN = 4, /* the frame pointer is known to be useless here */
+	RULE_FRAME_RECORD = 2,	 /* the frame pointer points at the caller's, with the return address after it */
+	RULE_SWITCHES_STACK = 4, /* the caller's frame may be on another stack */
+	RULE_IF_EXACT = 8,	 /* read off the instruction here, so it says nothing of a return address */
 };
 
 /** "The frame address" is DWARF's CFA: the stack pointer before the call. */
@@ -32,7 +34,7 @@ enum recovery_kind {
 	RECOVER_FRAME,	       /* the frame address plus `offset` */
 	RECOVER_AT_REGISTER,   /* the word at register `base` plus `offset` */
 	RECOVER_REGISTER,      /* register `base` plus `offset` */
-	RECOVER_AT_EXPRESSION, /* the word at the value of the `size` bytes of code from `offset` */
+	RECOVER_AT_EXPRESSION, /* the word at the value of the `size` operations of the code from `offset` */
 	RECOVER_EXPRESSION,    /* that value itself */
 	RECOVER_KIND_COUNT
 };
@@ -45,6 +47,13 @@ struct recovery {
 	int32_t offset;
 };
 
+/** One step of a DWARF expression: see common/unwind/expression.h. */
+struct operation {
+	uint16_t atom;
+	uint16_t base;
+	int32_t operand;
+};
+
 /** What is not used is zero, so that equal rules have equal bytes. */
 struct unwind_rule {
 	uint8_t kind;
@@ -53,7 +62,7 @@ struct unwind_rule {
 	uint8_t code_size;
 	struct recovery frame_address, return_address;
 	struct recovery saved[RULE_REGISTERS]; /* a register that is not listed keeps its value */
-	uint8_t code[RULE_CODE_MAX];	       /* see common/unwind/expression.h */
+	struct operation code[RULE_CODE_MAX];
 };
 
 struct rule_question {
@@ -78,3 +87,17 @@ static inline void rule_answer_init(struct rule_answer *answer, enum rule_kind k
 
 /** Whether @rule, whatever its bytes, is safe to follow. The unwinder checks every answer with it. */
 bool unwind_rule_is_valid(const struct unwind_rule *rule);
+
+static inline void rule_save(struct unwind_rule *rule, struct recovery recovery)
+{
+	rule->saved[rule->saved_count++] = recovery;
+}
+
+/** How the caller's register @target is recovered, or NULL if it keeps its value. */
+const struct recovery *rule_find_saved(const struct unwind_rule *rule, unsigned target);
+
+/** A step to a frame address that is @size above the stack pointer, with the return address where a call leaves it. */
+struct unwind_rule rule_for_fixed_frame(const struct architecture *arch, int32_t size);
+
+/** The step out of the trampoline that a signal handler returns to, on x86-64 or AArch64. */
+struct unwind_rule rule_for_signal_return(const struct architecture *arch);

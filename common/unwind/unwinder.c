@@ -1,0 +1,177 @@
+#include "common/unwind/unwinder.h"
+
+#include "common/unwind/joiner.h"
+#include "common/unwind/kernel_chain.h"
+#include "common/unwind/rule_walk.h"
+
+/* Far more than a kernel stack holds. */
+#define KERNEL_ENTRIES_MAX (CHAIN_MAX_UNWOUND / 2)
+
+struct unwinder {
+	const struct architecture *narrow_arch, *wide_arch;
+	struct rule_cache cache;
+	struct stepper *stepper;
+	struct joiner *joiner;
+	size_t length;
+	uint64_t entries[CHAIN_MAX_UNWOUND];
+	struct walked_frame frames[CHAIN_MAX_UNWOUND];
+};
+
+struct unwinder *unwinder_create(const struct unwinder_opts *opts)
+{
+	struct unwinder *unwinder = g_new0(struct unwinder, 1);
+
+	unwinder->narrow_arch = architecture_of_sample(opts->arch, PERF_SAMPLE_REGS_ABI_32);
+	unwinder->wide_arch = architecture_of_sample(opts->arch, PERF_SAMPLE_REGS_ABI_64);
+	rule_cache_init(&unwinder->cache, opts->provide, opts->provider);
+	unwinder->stepper = opts->stepper;
+	if (opts->join_stacks)
+		unwinder->joiner = joiner_create();
+	return unwinder;
+}
+
+void unwinder_destroy(struct unwinder *unwinder)
+{
+	if (!unwinder)
+		return;
+	rule_cache_deinit(&unwinder->cache);
+	joiner_destroy(unwinder->joiner);
+	g_free(unwinder);
+}
+
+static const struct architecture *sample_architecture(const struct unwinder *unwinder, const struct sample *sample)
+{
+	return sample->user_regs.abi & PERF_SAMPLE_REGS_ABI_64 ? unwinder->wide_arch : unwinder->narrow_arch;
+}
+
+static bool read_registers(const struct architecture *arch, const struct registers *sampled, struct frame_state *state)
+{
+	uint64_t word_mask = UINT64_MAX >> (64 - 8 * arch->word_size), by_perf_number[64], value;
+	size_t index = 0;
+
+	if ((size_t)__builtin_popcountll(sampled->mask) > sampled->values.count ||
+	    !registers_get(sampled, arch->perf_ip, &value))
+		return false;
+	state->ip = value & word_mask;
+	state->exact = true;
+	for (uint64_t left = sampled->mask; left; left &= left - 1)
+		by_perf_number[__builtin_ctzll(left)] = words_at(sampled->values, index++);
+	for (unsigned i = 0; i < arch->register_count; i++)
+		if (sampled->mask >> arch->perf_numbers[i] & 1)
+			frame_set(state, i, by_perf_number[arch->perf_numbers[i]] & word_mask);
+	return frame_knows(state, arch->sp);
+}
+
+static void begin_chain(struct unwinder *unwinder, struct words chain, size_t count)
+{
+	unwinder->length = MIN(count, KERNEL_ENTRIES_MAX);
+	for (size_t i = 0; i < unwinder->length; i++)
+		unwinder->entries[i] = words_at(chain, i);
+}
+
+static struct words end_chain(struct unwinder *unwinder, enum cut_cause cause)
+{
+	if (cause != CUT_NONE)
+		unwinder->entries[unwinder->length++] = chain_cut_entry(cause);
+	return words_of(unwinder->entries, unwinder->length);
+}
+
+/* The kernel's frames. An event that records no chain still says where it was in the kernel. */
+static void begin_with_kernel(struct unwinder *unwinder, const struct sample *sample)
+{
+	const uint64_t sampled[] = { PERF_CONTEXT_KERNEL, sample->ip };
+
+	if (!sample->chain.count && sample_mode(sample) == MODE_KERNEL)
+		begin_chain(unwinder, words_of(sampled, 2), 2);
+	else
+		begin_chain(unwinder, sample->chain, chain_kernel_length(sample->chain));
+}
+
+static struct words end_with_frames(struct unwinder *unwinder, const struct walked_frame *frames, size_t count,
+				    enum cut_cause cause)
+{
+	size_t length = unwinder->length;
+
+	for (size_t i = 0; i < count; i++) {
+		if (length + 3 > CHAIN_MAX_UNWOUND) {
+			cause = CUT_TOO_DEEP;
+			break;
+		}
+		if (frames[i].exact)
+			unwinder->entries[length++] = PERF_CONTEXT_USER;
+		unwinder->entries[length++] = frames[i].ip;
+	}
+	unwinder->length = length;
+	return end_chain(unwinder, cause);
+}
+
+/* What is known without unwinding: the frame-pointer chain if the kernel gave one, else the sampled address. */
+static struct words give_up(struct unwinder *unwinder, const struct sample *sample, const struct thread *thread,
+			    enum cut_cause cause)
+{
+	const struct architecture *arch = sample_architecture(unwinder, sample);
+	struct words chain = frame_pointer_chain_trim(sample->chain, &thread->process->space);
+	struct walked_frame sampled = { .ip = sample->ip, .exact = true };
+	bool located = (arch && registers_get(&sample->user_regs, arch->perf_ip, &sampled.ip)) ||
+		       sample_mode(sample) == MODE_USER;
+
+	if (chain_kernel_length(chain) + 1 < chain.count) {
+		begin_chain(unwinder, chain, chain.count);
+		return end_chain(unwinder, cause);
+	}
+	begin_with_kernel(unwinder, sample);
+	return end_with_frames(unwinder, &sampled, located, cause);
+}
+
+static bool has_user_stack(const struct sample *sample)
+{
+	enum cpu_mode mode = sample_mode(sample);
+
+	/* Other recorders unwind, drop the dump and leave the registers. A guest's sample has those of its host. */
+	return sample_can_unwind(sample) && sample->stack_room && mode != MODE_GUEST_KERNEL && mode != MODE_GUEST_USER;
+}
+
+struct words unwinder_skip(struct unwinder *unwinder, const struct sample *sample, const struct thread *thread)
+{
+	return has_user_stack(sample) ? give_up(unwinder, sample, thread, CUT_OVERLOAD) : sample->chain;
+}
+
+/* Within exec the registers are still those of the old program, whose memory is gone. */
+static bool is_between_programs(const struct sample *sample, const struct walk *walk)
+{
+	return sample_mode(sample) == MODE_KERNEL && !walk->dump.size && !find_code(walk->space, walk->sampled.ip);
+}
+
+struct words unwinder_unwind(struct unwinder *unwinder, const struct sample *sample, const struct thread *thread)
+{
+	struct walk walk = {
+		.arch = sample_architecture(unwinder, sample),
+		.space = &thread->process->space,
+		.dump_full = sample->stack.size == sample->stack_room,
+		.time = sample->time,
+		.frames = unwinder->frames,
+		.room = G_N_ELEMENTS(unwinder->frames),
+	};
+	enum cut_cause cause;
+
+	if (!has_user_stack(sample))
+		return sample->chain;
+	if (!walk.arch || !read_registers(walk.arch, &sample->user_regs, &walk.sampled))
+		return give_up(unwinder, sample, thread, CUT_NO_UNWIND_DATA);
+	walk.dump = (struct stack_dump){ sample->stack.bytes, walk.sampled.registers[walk.arch->sp], sample->stack.size,
+					 walk.arch->word_size };
+	begin_with_kernel(unwinder, sample);
+	if (is_between_programs(sample, &walk))
+		return end_chain(unwinder, CUT_NONE);
+
+	cause = unwinder->stepper ? unwinder->stepper->walk(unwinder->stepper, &walk)
+				  : walk_by_rules(&walk, &unwinder->cache);
+	if (cause != CUT_NONE && cause != CUT_OVERLOAD)
+		cause = walk_on_by_chain(&walk, &unwinder->cache, sample->chain, cause);
+	if (cause == CUT_OVERLOAD &&
+	    frame_pointer_chain_trim(sample->chain, walk.space).count > unwinder->length + 1 + walk.count)
+		return give_up(unwinder, sample, thread, cause);
+	if (unwinder->joiner)
+		cause = joiner_complete(unwinder->joiner, thread, &walk, cause);
+	return end_with_frames(unwinder, walk.frames, walk.count, cause);
+}
