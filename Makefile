@@ -36,7 +36,7 @@ UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(filter-out %_test.c,$(wildcard tes
 # Headers that a rules.mk generates into $(BUILD)/generated.
 GENERATED :=
 
-include $(sort $(shell find common record report scripts tests Documentation -name rules.mk))
+include $(sort $(shell find . -name rules.mk ! -path "./build*"))
 
 .PHONY: all unit-tests generated source-flags clean
 all: $(BUILD)/rec $(BUILD)/rep

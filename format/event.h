@@ -41,6 +41,9 @@ char *event_default_name(const struct perf_event_attr *attr);
 /** perf's name for a hardware or software event, or NULL. */
 const char *event_generic_name(uint32_t type, uint64_t config);
 
+/** perf's name for a PERF_TYPE_HW_CACHE event, or NULL. */
+char *event_cache_name(uint64_t config);
+
 static inline bool event_has(const struct event *event, uint64_t sample_bits)
 {
 	return (event->attr.sample_type & sample_bits) != 0;

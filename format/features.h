@@ -35,3 +35,7 @@ void header_apply_event_features(struct header *header);
 GBytes *feature_make_event_desc(const struct header *header);
 /** NULL if no event is in a group. */
 GBytes *feature_make_group_desc(const struct header *header);
+
+/** The one attr size of a file: the shortest that holds all of its events. */
+uint32_t header_attr_size(const struct header *header);
+void feature_put_attr(GByteArray *out, const struct event *event, uint32_t size);

@@ -3,13 +3,14 @@
 #pragma once
 
 #include "format/event.h"
+#include "format/id_map.h"
 #include "format/scope.h"
 
 struct header {
 	GPtrArray *events; /* struct event; a pipe adds to it as it is read, and the pointers stay valid */
 	GBytes *features[FEATURE_COUNT]; /* payloads as stored, or NULL; format/features.h reads and makes them */
 	bool swapped;			 /* of the payloads */
-	GHashTable *event_by_id;
+	struct id_map event_by_id;
 };
 
 struct header *header_create(void);

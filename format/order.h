@@ -27,6 +27,28 @@ DEFINE_OWNED(order)
  */
 size_t order_push(struct order *order, GBytes *block);
 
+/** Part of a block, and where it came from. */
+struct window {
+	GBytes *owner;
+	const uint8_t *at;
+	size_t left;
+	uint64_t offset; /* of `at` in its file; if `inflated`, of the compressed record that it came from */
+	bool inflated;
+};
+
+static inline void window_skip(struct window *window, size_t size)
+{
+	window->at += size;
+	window->left -= size;
+	window->offset += window->inflated ? 0 : size;
+}
+
+/** Like order_push(), but it takes a reference of its own, stops at a tool's record too, and moves @window on. */
+void order_push_window(struct order *order, struct window *window);
+
+/** The time of the newest record queued so far. */
+uint64_t order_newest_time(const struct order *order);
+
 void order_end_round(struct order *order);
 
 /** Release everything that is queued, as at the end of the input. */

@@ -12,8 +12,7 @@ struct reader;
 
 struct reader_opts {
 	bool file_order;     /* deliver records as they lie in the file, round markers included */
-	bool await_features; /* find the features at the end of a pipe first, if it announces some; spools a true pipe
-			      */
+	bool await_features; /* spool a true pipe that announces features at its end, so as to have them first */
 };
 
 /** "-" is standard input. @opts may be NULL. In a pipe, this reads on until the events are known. */

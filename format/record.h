@@ -29,6 +29,9 @@ struct stamp {
 	uint32_t cpu;
 };
 
+/** The size of the record at @bytes, which must hold a record header, with any payload that follows outside it. */
+uint64_t record_extent(const uint8_t *bytes, size_t available, bool swapped);
+
 /** View the record at the start of @bytes, and find its event and time. False if it is not whole or has no event. */
 bool record_view(const struct header *header, const void *bytes, size_t available, struct record *record);
 
@@ -48,6 +51,9 @@ const char *record_type_name(uint32_t type);
 size_t record_begin(GByteArray *out, uint32_t type, uint16_t misc);
 /** Pad the record, add the trailer unless @stamp is NULL, and fill in the size. */
 void record_end(GByteArray *out, size_t start, const struct stamp *stamp);
+
+/** Instead of record_end(), for a record that is not padded. */
+void record_set_size(GByteArray *out, size_t start, size_t size);
 
 /** A file as the kernel names it where it gives no build id. */
 struct inode_id {
@@ -125,3 +131,5 @@ struct note_record {
 /** False for any record that is not a note. */
 bool note_decode(const struct record *record, struct note_record *note);
 void note_encode(GByteArray *out, const struct header *header, enum note_kind kind, const void *payload, size_t size);
+/** The start of a note whose @size bytes the caller supplies, as record_begin() starts a record. */
+size_t note_begin(GByteArray *out, const struct header *header, enum note_kind kind, size_t size);

@@ -30,7 +30,7 @@ void writer_add(struct writer *writer, const void *records, size_t size);
 /** Mark a round (see format/order.h), unless it is empty. Records that are in time order may be marked anywhere. */
 void writer_end_round(struct writer *writer);
 
-/** Add or replace a feature; takes @payload. It reaches the file with the next checkpoint. */
+/** Add or replace a feature; takes @payload. It reaches a file with the next checkpoint, or if large at the end. */
 void writer_set_feature(struct writer *writer, enum feature feature, GBytes *payload);
 
 /** Make all that was added readable. Cheap enough for several times a second. Reports any failure since the last. */

@@ -6,6 +6,8 @@
 #pragma weak list_command
 #pragma weak probe_command
 #pragma weak live_trace_command
+#pragma weak worker_command
+int worker_command(void); /* rec runs itself as a worker that parses mapped files */
 int record_command(int argc, char **argv);
 int stat_command(int argc, char **argv);
 int list_command(int argc, char **argv);

@@ -1,6 +1,8 @@
 #include "common/cli/options.h"
 #include "record/commands.h"
 
+#include <string.h>
+
 int main(int argc, char **argv)
 {
 	static const struct cli_subcommand commands[] = {
@@ -12,5 +14,7 @@ int main(int argc, char **argv)
 		{ 0 },
 	};
 
+	if (argc == 2 && strcmp(argv[1], "--worker") == 0)
+		return worker_command();
 	return cli_dispatch("rec", commands, argc, argv);
 }
