@@ -3,6 +3,7 @@
 #include "common/objects/debug_info.h"
 #include "common/unwind/bare_code.h"
 #include "common/unwind/cfi.h"
+#include "common/unwind/go_rules.h"
 
 /* An entry point without tables is a few instructions that call a function with them. */
 #define ENTRY_CODE_MAX 128
@@ -13,6 +14,8 @@ struct tables {
 	bool loaded, debug_frame_loaded;
 	const struct binary *binary;
 	const struct architecture *arch;
+	bool has_go;
+	struct go_table go;
 	Elf *elf;
 	Dwarf_CFI *eh_frame;
 	struct debug_info *debug_frame;
@@ -74,6 +77,7 @@ static void load_tables(struct tables *tables, const struct binary *binary)
 	tables->arch = binary ? architecture_of_elf(binary->machine) : NULL;
 	if (!tables->arch)
 		return;
+	tables->has_go = go_table_init(&tables->go, binary);
 	tables->elf = binary_open_elf(binary);
 	tables->eh_frame = dwarf_getcfi_elf(tables->elf);
 }
@@ -113,8 +117,12 @@ static bool is_entry_code(const struct tables *tables, uint64_t vaddr)
 static void compile_file_rule(struct tables *tables, struct finder *finder, const struct object *object, uint64_t vaddr,
 			      struct rule_answer *answer)
 {
+	/* Go returns from a signal to the start of a function, so the address before it is another's. */
+	if (tables->has_go && !bare_code_is_signal_return(tables->binary, vaddr) &&
+	    go_rule_compile(&tables->go, tables->arch, vaddr, answer))
+		return;
 	if (cfi_compile(tables->eh_frame, tables->arch, vaddr, answer) ||
-	    cfi_compile(find_debug_frame(tables, finder, object), tables->arch, vaddr, answer))
+	    (!tables->has_go && cfi_compile(find_debug_frame(tables, finder, object), tables->arch, vaddr, answer)))
 		return;
 	answer->start = vaddr;
 	answer->end = vaddr + 1;
