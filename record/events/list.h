@@ -29,11 +29,23 @@ struct event_terms {
 	bool has_call_graph;   /* call-graph= */
 	bool has_privilege;    /* :u, :k or :h */
 	bool has_guest_choice; /* :G or :H */
+	bool has_branch_filter; /* branch_type= */
+	bool has_name; /* name= */
 	bool max_precision;    /* :P */
 	bool sample_read;      /* :S */
 	bool weak_group;       /* :W */
 	enum cli_choice time, inherit;
 	struct call_graph call_graph;
+	uint64_t branch_filter;
+};
+
+/** What the counting tool measures itself, without the kernel. */
+enum tool_event {
+	TOOL_NONE,
+	TOOL_DURATION_TIME,
+	TOOL_USER_TIME,
+	TOOL_SYSTEM_TIME,
+	TOOL_EVENT_COUNT,
 };
 
 struct live_event {
@@ -47,11 +59,12 @@ struct live_event {
 	char *filter;		   /* or NULL */
 	char *tracepoint;	   /* "system:name", or NULL */
 	char *payload_type;	   /* the struct that a bpf-output event carries, or NULL */
-	GArray *cpus;		   /* unsigned; those that its PMU serves, or NULL for all */
-	bool is_uncore;		   /* it counts for a package, never for a task */
+	const struct pmu *pmu; /* NULL for the kernel's generic events, unless the CPU is hybrid */
 	double scale;		   /* from a count to `unit` */
 	char *unit;		   /* or NULL */
 	struct event_terms terms;
+	enum tool_event tool;
+	unsigned position; /* among the events as typed; all that one wildcard matched share it */
 	bool is_side_band;
 	bool unsupported;    /* the machine lacks it; only when counting */
 	GArray *descriptors; /* struct event_descriptor, once open */
@@ -59,7 +72,10 @@ struct live_event {
 
 struct event_list {
 	GPtrArray *events; /* struct live_event */
-	struct event_list_private *private;
+	unsigned verbosity; /* 1 shows fallbacks and libbpf's log, 2 also each attr */
+	GPtrArray *pmus; /* struct pmu; read on first use */
+	unsigned next_position;
+	bool counting, started;
 };
 
 struct event_list *event_list_create(void);
@@ -74,20 +90,26 @@ bool event_list_add_requests(struct event_list *list, const struct event_request
 			     GError **error);
 /** Add an event of @type and @config that the caller shapes further. The list keeps it. */
 struct live_event *event_list_add(struct event_list *list, uint32_t type, uint64_t config, const char *name);
-/** Add the dummy event that carries all but samples, and wakes its ring's reader for every record. */
+/** Add the dummy event that carries all but samples. It opens on every CPU, and wakes its reader for every record. */
 struct live_event *event_list_add_side_band(struct event_list *list);
 
 /** Make every event a sampling one. All get IDENTIFIER, sample_id_all and the same clock. */
 bool event_list_configure(struct event_list *list, const struct sampling *sampling, const struct target *target,
 			  GError **error);
 
+/** Make every event a counter instead. One that the machine lacks is then marked when it is opened, not refused. */
+void event_list_configure_counting(struct event_list *list, const struct target *target, bool inherit, bool on_exec);
+
 /** The events start disabled. A refusal names the setting in the way. Attrs and names may change on the way. */
 bool event_list_open(struct event_list *list, const struct target *target, GError **error);
 /** Open every event on one more thread, for one that appeared while the others were opened. */
 bool event_list_open_thread(struct event_list *list, const struct target *target, pid_t tid, GError **error);
 
+/** Close the descriptors, so that the list can be opened again. */
+void event_list_close(struct event_list *list);
+
 /** Add the events in order, with ids and groups, and the features that go with them (tracing data, PMUs, BTF). */
-bool event_list_describe(const struct event_list *list, struct header *header, GError **error);
+bool event_list_describe(struct event_list *list, struct header *header, GError **error);
 
 /** The side band alone, which should run before existing processes are read and through any pause. */
 void event_list_enable_side_band(struct event_list *list);
@@ -98,6 +120,27 @@ void event_list_disable(struct event_list *list);
 
 /** The records that @descriptor's ring had no room for, or 0 where the kernel does not count them. */
 uint64_t live_event_read_lost(const struct live_event *event, const struct event_descriptor *descriptor);
+
+/** A new event in no list, alone in its group. */
+struct live_event *live_event_create(uint32_t type, uint64_t config, const char *name);
+void live_event_destroy(struct live_event *event);
+DEFINE_OWNED(live_event)
+
+/** Takes @name. */
+void live_event_rename(struct live_event *event, char *name);
+
+/** The cgroup that @event is confined to, or NULL. */
+const struct target_cgroup *live_event_cgroup(const struct live_event *event, const struct target *target);
+
+/** An empty array for live_event.descriptors, which closes what leaves it. */
+GArray *event_descriptors_create(void);
+
+const GPtrArray *event_list_pmus(struct event_list *list);
+
+static inline bool live_event_is(const struct live_event *event, uint32_t type, uint64_t config)
+{
+	return event->attr.type == type && event->attr.config == config;
+}
 
 static inline struct live_event *event_list_at(const struct event_list *list, size_t index)
 {

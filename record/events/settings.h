@@ -35,10 +35,10 @@ struct call_graph {
 
 /** Start from zeros. The terms of an event win over these. */
 struct sampling {
-	unsigned frequency_hz; /* 0 if the user gave none; above the kernel's limit for `-F max` */
+	unsigned frequency_hz; /* 0 if the user gave none */
 	uint64_t period;
 	struct call_graph call_graph;
-	bool wants_max_frequency, strict_frequency;
+	bool strict_frequency;
 	bool data_addresses, physical_addresses, data_page_size, code_page_size;
 	bool per_thread_counts, raw, weight, transaction, sample_cpu, running_time, no_samples;
 	enum cli_choice time, sample_period;
@@ -65,5 +65,13 @@ struct sampling {
 /** -F, -c, -g, --call-graph, -d and the others that shape samples. Bind it to a struct sampling. */
 extern const struct cli_option sampling_options[];
 
+/** The kernel's limit on a frequency. */
+unsigned sampling_max_hz(void);
+
 /** fp[,DEPTH], dwarf[,SIZE], lbr or no. */
 bool call_graph_parse(const char *text, struct call_graph *call_graph, GError **error);
+bool call_graph_parse_dump_size(const char *text, struct call_graph *call_graph, GError **error);
+bool call_graph_parse_depth(const char *text, struct call_graph *call_graph, GError **error);
+
+/** Into a uint64_t, from a list such as any_call,u. */
+cli_parser branch_filter_parse;
