@@ -67,7 +67,8 @@ static void set_fields(struct live_event *event, const struct sampling *sampling
 		attr->sample_type |= PERF_SAMPLE_RAW | PERF_SAMPLE_CPU;
 	if (cli_chosen(sampling->sample_period, has_period) && !is_bpf_output(event))
 		attr->sample_type |= PERF_SAMPLE_PERIOD;
-	attr->branch_sample_type = event->terms.has_branch_filter ? event->terms.branch_filter : sampling->branch_filter;
+	attr->branch_sample_type =
+		event->terms.has_branch_filter ? event->terms.branch_filter : sampling->branch_filter;
 	attr->sample_regs_user = sampling->user_regs;
 	attr->sample_regs_intr = sampling->intr_regs;
 }
@@ -87,7 +88,8 @@ static void set_call_graph(struct live_event *event, const struct sampling *samp
 	attr->sample_max_stack = own->max_frames ?: shared->max_frames;
 	attr->exclude_callchain_kernel = sampling->user_callchains;
 	/* The function tracer may not touch user memory, since it traces page faults too. */
-	attr->exclude_callchain_user = sampling->kernel_callchains || g_strcmp0(event->tracepoint, "ftrace:function") == 0;
+	attr->exclude_callchain_user =
+		sampling->kernel_callchains || g_strcmp0(event->tracepoint, "ftrace:function") == 0;
 	if (attr->exclude_callchain_user)
 		return;
 	if (mode == CALL_GRAPH_LBR) {
@@ -131,6 +133,8 @@ static void set_sampler(struct live_event *event, const struct sampling *samplin
 	}
 	if (event->terms.max_precision)
 		attr->precise_ip = 3;
+	/* Not on the side band, whose reader is woken for each record. */
+	attr->context_switch = sampling->switch_events && event->position == 0;
 	attr->watermark = sampling->wakeup_bytes != 0;
 	attr->wakeup_watermark = sampling->wakeup_bytes;
 }
@@ -143,7 +147,6 @@ static void set_side_band(struct perf_event_attr *attr, const struct sampling *s
 	attr->bpf_event = !sampling->no_bpf_events;
 	attr->build_id = !sampling->no_build_id_mmap;
 	attr->mmap_data = sampling->data_addresses;
-	attr->context_switch = sampling->switch_events;
 	attr->namespaces = sampling->namespaces;
 	attr->cgroup = sampling->cgroups;
 }

@@ -25,15 +25,15 @@ struct event_descriptor {
 
 /** What an event's own text decided, which the command's settings must leave alone. */
 struct event_terms {
-	bool has_rate;	       /* period= or freq= */
-	bool has_call_graph;   /* call-graph= */
-	bool has_privilege;    /* :u, :k or :h */
-	bool has_guest_choice; /* :G or :H */
+	bool has_rate;		/* period= or freq= */
+	bool has_call_graph;	/* call-graph= */
+	bool has_privilege;	/* :u, :k or :h */
+	bool has_guest_choice;	/* :G or :H */
 	bool has_branch_filter; /* branch_type= */
-	bool has_name; /* name= */
-	bool max_precision;    /* :P */
-	bool sample_read;      /* :S */
-	bool weak_group;       /* :W */
+	bool has_name;		/* name= */
+	bool max_precision;	/* :P */
+	bool sample_read;	/* :S */
+	bool weak_group;	/* :W */
 	enum cli_choice time, inherit;
 	struct call_graph call_graph;
 	uint64_t branch_filter;
@@ -59,7 +59,7 @@ struct live_event {
 	char *filter;		   /* or NULL */
 	char *tracepoint;	   /* "system:name", or NULL */
 	char *payload_type;	   /* the struct that a bpf-output event carries, or NULL */
-	const struct pmu *pmu; /* NULL for the kernel's generic events, unless the CPU is hybrid */
+	const struct pmu *pmu;	   /* NULL for the kernel's generic events, unless the CPU is hybrid */
 	double scale;		   /* from a count to `unit` */
 	char *unit;		   /* or NULL */
 	struct event_terms terms;
@@ -71,9 +71,9 @@ struct live_event {
 };
 
 struct event_list {
-	GPtrArray *events; /* struct live_event */
+	GPtrArray *events;  /* struct live_event */
 	unsigned verbosity; /* 1 shows fallbacks and libbpf's log, 2 also each attr */
-	GPtrArray *pmus; /* struct pmu; read on first use */
+	GPtrArray *pmus;    /* struct pmu; read on first use */
 	unsigned next_position;
 	bool counting, started;
 };
@@ -102,9 +102,6 @@ void event_list_configure_counting(struct event_list *list, const struct target 
 
 /** The events start disabled. A refusal names the setting in the way. Attrs and names may change on the way. */
 bool event_list_open(struct event_list *list, const struct target *target, GError **error);
-/** Open every event on one more thread, for one that appeared while the others were opened. */
-bool event_list_open_thread(struct event_list *list, const struct target *target, pid_t tid, GError **error);
-
 /** Close the descriptors, so that the list can be opened again. */
 void event_list_close(struct event_list *list);
 

@@ -16,8 +16,6 @@
 struct opener {
 	struct event_list *list;
 	const struct target *target;
-	const GArray *threads; /* struct target_thread */
-	bool is_first;	       /* no descriptor is open yet, so attrs may still change */
 };
 
 static bool has_cpu(const GArray *cpus, unsigned cpu)
@@ -54,24 +52,19 @@ static GArray *choose_cpus(const struct opener *opener, const struct live_event 
 static GArray *plan(const struct opener *opener, const struct live_event *event)
 {
 	GArray *places = g_array_new(FALSE, FALSE, sizeof(struct event_descriptor));
+	const GArray *threads = opener->target->threads;
 
-	if (event->leader != event) {
-		for (size_t i = 0; i < event->leader->descriptors->len; i++) {
-			const struct event_descriptor *place = live_event_descriptor(event->leader, i);
-
-			if (opener->is_first || place->tid == g_array_index(opener->threads, struct target_thread, 0).tid)
-				g_array_append_vals(places, place, 1);
-		}
-		return places;
-	}
+	if (event->leader != event)
+		return g_array_append_vals(places, event->leader->descriptors->data, event->leader->descriptors->len);
 
 	g_autoptr(GArray) cpus = choose_cpus(opener, event);
 
-	for (size_t thread = 0; thread < (is_uncore(event) ? opener->is_first : opener->threads->len); thread++) {
-		pid_t tid = is_uncore(event) ? -1 : g_array_index(opener->threads, struct target_thread, thread).tid;
+	for (size_t thread = 0; thread < (is_uncore(event) ? 1 : threads->len); thread++) {
+		pid_t tid = is_uncore(event) ? -1 : g_array_index(threads, struct target_thread, thread).tid;
 
 		for (size_t i = 0; i < cpus->len; i++)
-			g_array_append_vals(places, &(struct event_descriptor){ -1, g_array_index(cpus, int, i), tid }, 1);
+			g_array_append_vals(places, &(struct event_descriptor){ -1, g_array_index(cpus, int, i), tid },
+					    1);
 	}
 	return places;
 }
@@ -130,7 +123,8 @@ static bool refuse_filter(const struct live_event *event, GError **error)
 	g_autoptr(GMatchInfo) match = NULL;
 	g_autoptr(GString) fields = g_string_new(NULL);
 
-	for (g_regex_match(field, format ?: "", 0, &match); g_match_info_matches(match); g_match_info_next(match, NULL)) {
+	for (g_regex_match(field, format ?: "", 0, &match); g_match_info_matches(match);
+	     g_match_info_next(match, NULL)) {
 		g_autofree char *name = g_match_info_fetch(match, 1);
 
 		g_string_append_printf(fields, " %s", name);
@@ -218,28 +212,17 @@ static bool open_event(const struct opener *opener, size_t index, GError **error
 		if (place.fd >= 0 && !adopt(event, place, error))
 			return false;
 	}
-	if (opener->is_first && places->len && !event->descriptors->len)
+	if (places->len && !event->descriptors->len)
 		return fail(error, "cannot open '%s': the tasks to watch have ended", event->name);
-	return true;
-}
-
-static bool open_all(const struct opener *opener, GError **error)
-{
-	for (size_t i = 0; i < opener->list->events->len; i++)
-		if (!open_event(opener, i, error))
-			return false;
 	return true;
 }
 
 bool event_list_open(struct event_list *list, const struct target *target, GError **error)
 {
-	return open_all(&(struct opener){ list, target, target->threads, true }, error);
-}
+	struct opener opener = { list, target };
 
-bool event_list_open_thread(struct event_list *list, const struct target *target, pid_t tid, GError **error)
-{
-	g_autoptr(GArray) threads = g_array_new(FALSE, FALSE, sizeof(struct target_thread));
-
-	g_array_append_vals(threads, &(struct target_thread){ .tid = tid }, 1);
-	return open_all(&(struct opener){ list, target, threads, false }, error);
+	for (size_t i = 0; i < list->events->len; i++)
+		if (!open_event(&opener, i, error))
+			return false;
+	return true;
 }
