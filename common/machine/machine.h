@@ -12,6 +12,9 @@ struct process {
 	uint32_t pid;
 	uint64_t since; /* the time of its fork or last exec */
 	struct address_space space;
+	struct address_space before_exec; /* its registers still point there while the kernel loads the new program */
+	const char *jitdump;		  /* the interned path of the jitdump file that it has mapped, or NULL */
+	const struct object *inherited_jit;
 	unsigned references;
 };
 
@@ -46,6 +49,9 @@ struct location machine_locate(struct machine *machine, const struct thread *thr
 
 /** The escaped, interned path of a cgroup, or NULL. */
 const char *machine_cgroup(const struct machine *machine, uint64_t id);
+
+/** The name that the thread once called @comm (":TID") got later, else @comm. */
+const char *machine_later_comm(const struct machine *machine, const char *comm);
 
 /** The living threads, in no order. */
 GPtrArray *machine_threads(const struct machine *machine);

@@ -6,6 +6,9 @@
 
 #include "format/record.h"
 
+#define ANONYMOUS_PATH "//anon"
+#define DELETED_SUFFIX " (deleted)"
+
 /** The kind decides what an offset into the object is. */
 enum object_kind {
 	OBJECT_UNKNOWN,	   /* outside every mapping: the run-time address */
@@ -22,19 +25,23 @@ enum object_kind {
 struct object {
 	enum object_kind kind;
 	bool guest;
+	bool deleted;
 	const char *path; /* as recorded, without " (deleted)" */
 	struct build_id build_id;
 	struct inode_id inode; /* all zero if the mapping had a build id */
 	uint64_t content_hash; /* of a file without a build id, in our recordings; else 0 */
 	uint64_t load_address; /* kernel: that of `anchor`, 0 if hidden; module or kernel code: where it starts */
-	const char *anchor;    /* kernel: the reference symbol; module: the section, if known; else NULL */
+	uint64_t module_base;  /* module: where its lasting code starts */
+	const char *anchor;    /* kernel: the reference symbol; module: the section; JIT: the jitdump file; or NULL */
 	const char *release;   /* kernel, module, vdso: the recorded kernel's release, or NULL */
 	uint32_t pid;	       /* JIT: the process */
-	uint64_t since;	       /* JIT: the time of its exec or fork, since pids are reused */
+	uint64_t since;	       /* JIT: the time of its exec or fork; module: of its mapping, 0 if it was there first */
+	const struct object *parent; /* JIT: that of the process whose code it inherited by fork, or NULL */
 
 	/* Set by object_table_intern(). */
 	uint32_t id;	  /* dense, from 0 */
-	const char *name; /* as perf shows it ("libc.so.6", "[ext4]", "[JIT] tid 7"), escaped */
+	const char *name; /* as perf shows it ("libc.so.6", "[ext4]", "[JIT] tid 7"), escaped; equal names are one
+			     pointer */
 };
 
 /** A place in code. It does not depend on the process, so every run of a program shares it. */
