@@ -29,9 +29,9 @@ GArray *proc_threads(pid_t pid)
 	return numbered_entries(path);
 }
 
-static const char *status_field(const char *status, const char *label)
+const char *kernel_text_after(const char *text, const char *label)
 {
-	const char *found = strstr(status, label);
+	const char *found = strstr(text, label);
 
 	return found ? found + strlen(label) : "";
 }
@@ -44,15 +44,16 @@ bool proc_read_task(pid_t tid, struct proc_task *task)
 		return false;
 
 	/* The kernel escapes newlines and backslashes in the name, so it cannot pose as a field. */
-	const char *name_start = status_field(status, "Name:\t");
+	const char *name_start = kernel_text_after(status, "Name:\t");
 	g_autofree char *escaped = g_strndup(name_start, strcspn(name_start, "\n"));
 	g_autofree char *name = g_strcompress(escaped);
-	char state = *status_field(status, "\nState:\t");
+	char state = *kernel_text_after(status, "\nState:\t");
 
 	*task = (struct proc_task){
-		.pid = strtol(status_field(status, "\nTgid:"), NULL, 10),
-		.parent_pid = strtol(status_field(status, "\nPPid:"), NULL, 10),
-		.uid = strtoul(status_field(status, "\nUid:"), NULL, 10),
+		.pid = strtol(kernel_text_after(status, "\nTgid:"), NULL, 10),
+		.parent_pid = strtol(kernel_text_after(status, "\nPPid:"), NULL, 10),
+		.uid = strtoul(kernel_text_after(status, "\nUid:"), NULL, 10),
+		.thread_count = strtoul(kernel_text_after(status, "\nThreads:"), NULL, 10),
 		.ended = state == 'Z' || state == 'X',
 		.waiting = state != 'R',
 	};

@@ -14,6 +14,7 @@ GArray *proc_threads(pid_t pid);
 struct proc_task {
 	pid_t pid, parent_pid;
 	uid_t uid;
+	unsigned thread_count;
 	bool ended; /* a zombie */
 	bool waiting;
 	char name[16];
@@ -26,3 +27,6 @@ char *kernel_file_text(const char *path_format, ...) G_GNUC_PRINTF(1, 2);
 
 /** The number that such a file starts with, or @fallback. */
 int64_t kernel_file_number(int64_t fallback, const char *path_format, ...) G_GNUC_PRINTF(2, 3);
+
+/** What follows @label in the text of such a file; "" if it has none. */
+const char *kernel_text_after(const char *text, const char *label);

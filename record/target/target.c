@@ -227,34 +227,22 @@ const struct target_cgroup *target_cgroup_for(const struct target *target, size_
 	return cgroup->fd >= 0 ? cgroup : NULL;
 }
 
-static bool thread_lives(pid_t tid)
+static bool still_runs(const struct target *target, struct target_thread thread)
 {
 	struct proc_task task;
 
-	return proc_read_task(tid, &task) && !task.ended;
-}
-
-/* Its first thread may end before the others, and then stays as a zombie. */
-static bool process_lives(pid_t pid)
-{
-	if (thread_lives(pid))
-		return true;
-
-	g_autoptr(GArray) tids = proc_threads(pid);
-
-	return tids->len > 1;
+	if (!proc_read_task(target->threads_alone ? thread.tid : thread.pid, &task))
+		return false;
+	/* The first thread of a process may end before the others, and then stays as a zombie. */
+	return !task.ended || (!target->threads_alone && task.thread_count > 1);
 }
 
 bool target_is_gone(struct target *target)
 {
 	if (target->kind != TARGET_TASKS)
 		return false;
-	for (; target->threads_gone < target->threads->len; target->threads_gone++) {
-		struct target_thread thread =
-			g_array_index(target->threads, struct target_thread, target->threads_gone);
-
-		if (target->threads_alone ? thread_lives(thread.tid) : process_lives(thread.pid))
+	for (; target->threads_gone < target->threads->len; target->threads_gone++)
+		if (still_runs(target, g_array_index(target->threads, struct target_thread, target->threads_gone)))
 			return false;
-	}
 	return true;
 }
