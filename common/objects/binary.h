@@ -52,6 +52,9 @@ GBytes *binary_section_bytes(const struct binary *binary, const char *name);
 
 bool binary_has_dwarf(const struct binary *binary);
 
+/** False for a separate debug file, which has only the headers of the sections that are loaded. */
+bool binary_has_code(const struct binary *binary);
+
 /* Conversions go through the segment that holds the address, and fail outside all of them. */
 bool binary_offset_to_vaddr(const struct binary *binary, uint64_t file_offset, uint64_t *vaddr);
 bool binary_vaddr_to_offset(const struct binary *binary, uint64_t vaddr, uint64_t *file_offset);

@@ -21,7 +21,18 @@ struct debug_info;
 
 /** NULL if the binary has none of @parts. Relocations of an ET_REL file are not applied. */
 struct debug_info *debug_info_create(const struct binary *binary, enum debug_parts parts);
+
+struct debug_section {
+	const char *name; /* ".debug_info" */
+	GBytes *bytes;	  /* NULL leaves the section out */
+};
+
+/** From sections that the caller has put together, in the class and byte order of @binary. Takes their bytes. */
+struct debug_info *debug_info_assemble(const struct binary *binary, const struct debug_section *sections, size_t count);
 void debug_info_destroy(struct debug_info *info);
 DEFINE_OWNED(debug_info)
 
 Dwarf *debug_info_dwarf(const struct debug_info *info);
+
+/** Empty if the handle does not have that section. */
+struct span debug_info_section(const struct debug_info *info, const char *name);

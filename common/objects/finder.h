@@ -56,6 +56,9 @@ const struct binary *finder_shared_debug_file(struct finder *finder, const struc
 /** A file that the object names, such as a .dwo, opened safely and within its root. The caller checks and frees it. */
 GBytes *finder_named_file(struct finder *finder, const struct object *object, const char *path);
 
+/** The paths (char *) that finder_named_file() has found for the object so far. The caller frees the array. */
+GPtrArray *finder_named_paths(struct finder *finder, const struct object *object);
+
 /** A copy of kallsyms that an archive or a cache holds for this kernel. The caller frees it. */
 GBytes *finder_saved_kallsyms(struct finder *finder, const struct build_id *kernel);
 

@@ -21,3 +21,6 @@ uint64_t content_hash_of_file(int fd);
 
 /** The vdso of this process; empty if it has none. */
 struct span own_vdso_image(void);
+
+/** Whether this machine runs a kernel of that @release, which may be NULL. */
+bool is_running_release(const char *release);

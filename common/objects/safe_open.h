@@ -8,6 +8,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdint.h>
 
 #define NO_ROOT (-1)
 
@@ -20,7 +21,10 @@ int safe_reopen(int fd);
 /** Both steps. */
 int safe_open(int root_fd, const char *path);
 
-/** The whole content of an open regular file, mapped read-only. Files of /proc and /sys are read instead. */
+/** The whole content of an open file, mapped read-only. NULL if it is empty or cannot be mapped. */
+GBytes *safe_map(int fd);
+
+/** The same, but what cannot be mapped is read: for files of /proc and /sys whose paths we chose. */
 GBytes *safe_contents(int fd);
 
 /** safe_open(), then safe_contents(). */

@@ -1,0 +1,87 @@
+#include "common/objects/module_index.h"
+
+#include <fts.h>
+#include <string.h>
+
+#define DEPTH_LIMIT 12
+
+struct module_index {
+	GMutex lock;
+	GHashTable *folders; /* path -> (name -> GPtrArray of paths) */
+};
+
+struct module_index *module_index_create(void)
+{
+	struct module_index *index = g_new0(struct module_index, 1);
+
+	g_mutex_init(&index->lock);
+	index->folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_hash_table_unref);
+	return index;
+}
+
+void module_index_destroy(struct module_index *index)
+{
+	g_hash_table_unref(index->folders);
+	g_mutex_clear(&index->lock);
+	g_free(index);
+}
+
+/* The kernel turns the dashes of a file name into underscores. */
+static char *module_key(const char *name, size_t length)
+{
+	return g_strdelimit(g_strndup(name, length), "-", '_');
+}
+
+static void add_file(GHashTable *modules, const FTSENT *file)
+{
+	const char *suffix = strstr(file->fts_name, ".ko");
+	g_autofree char *key = suffix ? module_key(file->fts_name, suffix - file->fts_name) : NULL;
+	GPtrArray *paths;
+
+	if (!key || (suffix[3] != '\0' && suffix[3] != '.'))
+		return;
+	paths = g_hash_table_lookup(modules, key);
+	if (!paths) {
+		paths = g_ptr_array_new_with_free_func(g_free);
+		g_hash_table_insert(modules, g_steal_pointer(&key), paths);
+	}
+	g_ptr_array_add(paths, g_strdup(file->fts_path));
+}
+
+static int compare_names(const FTSENT **a, const FTSENT **b)
+{
+	return strcmp((*a)->fts_name, (*b)->fts_name);
+}
+
+/* Links to folders are not followed: `build` and `source` lead to whole kernel trees. */
+static GHashTable *walk(const char *folder)
+{
+	GHashTable *modules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+	char *roots[] = { (char *)folder, NULL };
+	FTS *tree = fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_NOSTAT, compare_names);
+
+	if (!tree)
+		return modules;
+	for (FTSENT *file; (file = fts_read(tree));) {
+		if (file->fts_info == FTS_D && file->fts_level >= DEPTH_LIMIT)
+			fts_set(tree, file, FTS_SKIP);
+		else if (file->fts_info != FTS_D && file->fts_info != FTS_DP)
+			add_file(modules, file);
+	}
+	fts_close(tree);
+	return modules;
+}
+
+const GPtrArray *module_index_find(struct module_index *index, const char *folder, const char *name)
+{
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&index->lock);
+	GHashTable *modules = g_hash_table_lookup(index->folders, folder);
+	const char *bare = name + (name[0] == '[');
+	g_autofree char *key = module_key(bare, strcspn(bare, "]"));
+
+	if (!modules) {
+		modules = walk(folder);
+		g_hash_table_insert(index->folders, g_strdup(folder), modules);
+	}
+	return g_hash_table_lookup(modules, key);
+}
