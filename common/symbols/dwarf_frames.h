@@ -20,3 +20,9 @@ DEFINE_OWNED(dwarf_frames)
  */
 size_t dwarf_frames_lookup(struct dwarf_frames *index, uint64_t vaddr, const struct function *function,
 			   enum symbol_detail detail, struct frame frames[static FRAMES_MAX]);
+
+/** Open the DWARF now instead of at the first lookup. */
+void dwarf_frames_prepare(struct dwarf_frames *index, enum symbol_detail detail);
+
+/** One clause on a part of the DWARF that lookups so far had to do without, or NULL. */
+const char *dwarf_frames_lack(const struct dwarf_frames *index);

@@ -1,4 +1,4 @@
-/* The symbols of an ELF file, by virtual address: .symtab, .dynsym, MiniDebugInfo and PLT entries. */
+/* The symbols of an ELF file, by virtual address: .symtab, .dynsym and MiniDebugInfo. */
 #pragma once
 
 #include "common/objects/binary.h"

@@ -3,6 +3,7 @@
 
 #include "common/objects/finder.h"
 #include "common/symbols/symbol_table.h"
+#include "format/header.h"
 
 struct kallsyms {
 	struct symbol_table *kernel; /* finished; empty if the addresses are hidden */
@@ -15,12 +16,18 @@ struct kallsyms *kallsyms_parse(GBytes *text);
 void kallsyms_destroy(struct kallsyms *kallsyms);
 DEFINE_OWNED(kallsyms)
 
+/** Whether @list, which may be NULL, has the kernel's reference symbol at the recorded address. */
+bool kallsyms_is_of_boot(const struct kallsyms *list, const struct object *kernel);
+
 /** Loads each list once, for the kernel and all its modules. Safe to use from several threads. */
 struct kernel_symbols;
 
 /** @kallsyms_path is the user's choice, or NULL. */
 struct kernel_symbols *kernel_symbols_create(struct finder *finder, const char *kallsyms_path);
 void kernel_symbols_destroy(struct kernel_symbols *symbols);
+
+/** Learn which kernel a recording's modules ran in. Call it before they are asked about. */
+void kernel_symbols_add_recording(struct kernel_symbols *symbols, const struct header *header);
 
 /**
  * The list for a kernel or module object, or NULL if there is none for its build. It has the addresses of the boot

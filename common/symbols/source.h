@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "common/symbols/symbol_table.h"
 #include "common/symbols/symbolizer.h"
 
 struct symbol_source;
@@ -15,6 +16,8 @@ struct symbol_source_ops {
 			 struct frame frames[static FRAMES_MAX]);
 	/** Optional: load now what lookups in this detail will need. */
 	void (*prepare)(struct symbol_source *source, enum symbol_detail detail);
+	/** Optional: as symbolizer_pin(). Returns @offset itself where it knows of no code at that time. */
+	uint64_t (*pin)(struct symbol_source *source, uint64_t offset, uint64_t time);
 	void (*destroy)(struct symbol_source *source);
 };
 
@@ -33,6 +36,7 @@ struct source_context {
 	struct finder *finder;
 	const struct symbolizer_opts *opts;
 	struct kernel_symbols *kernel; /* common/symbols/kernel_symbols.h */
+	struct module_files *modules;  /* common/symbols/module_source.h */
 };
 
 /** Interns the functions and strings of one source. For one thread at a time. */
@@ -45,7 +49,10 @@ DEFINE_OWNED(function_pool)
 /** One function for each @start, which is an offset into the object. Names are borrowed for the life of the pool. */
 const struct function *function_pool_symbol(struct function_pool *pool, const char *name, uint64_t start,
 					    uint64_t size);
-/** One function for each name. */
+/** The same for the symbol of @table that holds @address, which is @offset into the object. NULL in a gap. */
+const struct function *function_pool_find(struct function_pool *pool, const struct symbol_table *table,
+					  uint64_t address, uint64_t offset);
+/** One function for each name, which is copied. */
 const struct function *function_pool_inlined(struct function_pool *pool, const char *name);
 
 /** The pool's own copy of @text. */

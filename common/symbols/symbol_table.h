@@ -8,7 +8,7 @@
 
 struct symbol {
 	uint64_t start;
-	const char *name; /* borrowed */
+	const char *name; /* borrowed; NULL adds no symbol, but an end past which none is extended */
 	uint32_t size;	  /* 0 if unknown, until the table is finished */
 	uint8_t binding;  /* STB_* */
 	uint8_t type;	  /* STT_* */
@@ -34,7 +34,13 @@ const char *symbol_table_keep_name(struct symbol_table *table, const char *name)
 /** Sort, and extend each symbol without a size to the next one. Aliases all stay. */
 void symbol_table_finish(struct symbol_table *table);
 
-/** The innermost symbol that holds @address, and among aliases the one that perf shows. NULL in a gap. */
+/** The innermost symbol that holds @address, whichever of its aliases. NULL in a gap. */
+const struct symbol *symbol_table_holder(const struct symbol_table *table, uint64_t address);
+
+/** Among the symbols that start where @symbol does, the one that perf shows. This may have to demangle them. */
+const struct symbol *symbol_table_best_alias(const struct symbol_table *table, const struct symbol *symbol);
+
+/** Both steps. */
 const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address);
 
 /** The first symbol of that name, by a linear search. */

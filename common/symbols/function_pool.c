@@ -1,0 +1,75 @@
+#include "common/symbols/source.h"
+
+struct function_pool {
+	GHashTable *by_start; /* keyed by the function's own field */
+	GHashTable *by_name;
+	GStringChunk *strings;
+};
+
+struct function_pool *function_pool_create(void)
+{
+	struct function_pool *pool = g_new(struct function_pool, 1);
+
+	pool->by_start = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+	pool->by_name = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+	pool->strings = g_string_chunk_new(4096);
+	return pool;
+}
+
+void function_pool_destroy(struct function_pool *pool)
+{
+	if (!pool)
+		return;
+	g_hash_table_unref(pool->by_start);
+	g_hash_table_unref(pool->by_name);
+	g_string_chunk_free(pool->strings);
+	g_free(pool);
+}
+
+const struct function *function_pool_symbol(struct function_pool *pool, const char *name, uint64_t start, uint64_t size)
+{
+	struct function *function = g_hash_table_lookup(pool->by_start, &start);
+
+	if (!function) {
+		function = g_new(struct function, 1);
+		*function = (struct function){ .linkage_name = name, .start = start, .size = size };
+		g_hash_table_insert(pool->by_start, &function->start, function);
+	}
+	return function;
+}
+
+const struct function *function_pool_find(struct function_pool *pool, const struct symbol_table *table,
+					  uint64_t address, uint64_t offset)
+{
+	const struct symbol *holder = symbol_table_holder(table, address), *shown;
+	const struct function *function;
+	uint64_t start;
+
+	if (!holder)
+		return NULL;
+	start = offset - (address - holder->start);
+	function = g_hash_table_lookup(pool->by_start, &start);
+	if (function)
+		return function;
+	shown = symbol_table_best_alias(table, holder);
+	return function_pool_symbol(pool, shown->name, start, MAX(shown->size, holder->size));
+}
+
+const struct function *function_pool_inlined(struct function_pool *pool, const char *name)
+{
+	struct function *function = g_hash_table_lookup(pool->by_name, name);
+
+	if (!function) {
+		char *copy = g_string_chunk_insert(pool->strings, name);
+
+		function = g_new(struct function, 1);
+		*function = (struct function){ .linkage_name = copy, .inlined = true };
+		g_hash_table_insert(pool->by_name, copy, function);
+	}
+	return function;
+}
+
+const char *function_pool_string(struct function_pool *pool, const char *text)
+{
+	return g_string_chunk_insert_const(pool->strings, text);
+}

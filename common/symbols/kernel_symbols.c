@@ -1,0 +1,139 @@
+#include "common/symbols/kernel_symbols.h"
+
+#include "common/cli/message.h"
+#include "common/objects/identity.h"
+#include "common/objects/safe_open.h"
+#include "format/features.h"
+
+#define LIVE_LIST "/proc/kallsyms"
+
+struct kernel_symbols {
+	struct finder *finder;
+	const char *chosen_path;
+	struct build_id running;
+	GMutex lock;
+	GHashTable *lists; /* path or build id -> struct kallsyms, or NULL where there is none */
+	GMutex releases_lock;
+	GHashTable *by_release; /* -> struct build_id of a recorded kernel */
+};
+
+struct kernel_symbols *kernel_symbols_create(struct finder *finder, const char *kallsyms_path)
+{
+	struct kernel_symbols *symbols = g_new0(struct kernel_symbols, 1);
+
+	symbols->finder = finder;
+	symbols->chosen_path = kallsyms_path;
+	symbols->running = build_id_of_running_kernel();
+	g_mutex_init(&symbols->lock);
+	g_mutex_init(&symbols->releases_lock);
+	symbols->lists = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)kallsyms_destroy);
+	symbols->by_release = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	return symbols;
+}
+
+void kernel_symbols_destroy(struct kernel_symbols *symbols)
+{
+	if (!symbols)
+		return;
+	g_hash_table_unref(symbols->lists);
+	g_hash_table_unref(symbols->by_release);
+	g_mutex_clear(&symbols->lock);
+	g_mutex_clear(&symbols->releases_lock);
+	g_free(symbols);
+}
+
+void kernel_symbols_add_recording(struct kernel_symbols *symbols, const struct header *header)
+{
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&symbols->releases_lock);
+	const char *release = header_string(header, FEATURE_OSRELEASE);
+	struct cursor ids = header_feature(header, FEATURE_BUILD_ID);
+	struct build_id_entry entry;
+
+	while (release && feature_read_build_id(&ids, &entry)) {
+		if (strcmp(entry.path, "[kernel.kallsyms]") == 0)
+			g_hash_table_insert(symbols->by_release, g_strdup(release),
+					    g_memdup2(&entry.id, sizeof(entry.id)));
+	}
+}
+
+static struct build_id kernel_id_of(struct kernel_symbols *symbols, const struct object *object)
+{
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&symbols->releases_lock);
+	const struct build_id *id = object->release ? g_hash_table_lookup(symbols->by_release, object->release) : NULL;
+
+	if (object->kind == OBJECT_KERNEL)
+		return object->build_id;
+	return id && !object->guest ? *id : (struct build_id){ 0 };
+}
+
+/* The user's own choice may be a pipe. */
+static GBytes *read_chosen(const char *path)
+{
+	g_autoptr(GError) error = NULL;
+	char *text;
+	size_t size;
+
+	if (g_file_get_contents(path, &text, &size, &error))
+		return g_bytes_new_take(text, size);
+	say("--kallsyms: %s", error->message);
+	return NULL;
+}
+
+/* From @path, or else the copy that was saved for @id. */
+static const struct kallsyms *load_once(struct kernel_symbols *symbols, const char *path, const struct build_id *id)
+{
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&symbols->lock);
+	g_autofree char *key = g_strdup(path ?: build_id_text(id).text);
+	g_autoptr(GBytes) text = NULL;
+	void *list;
+
+	if (g_hash_table_lookup_extended(symbols->lists, key, NULL, &list))
+		return list;
+	if (!path)
+		text = finder_saved_kallsyms(symbols->finder, id);
+	else
+		text = path == symbols->chosen_path ? read_chosen(path) : safe_load(NO_ROOT, path);
+	list = text ? kallsyms_parse(text) : NULL;
+	g_hash_table_insert(symbols->lists, g_steal_pointer(&key), list);
+	return list;
+}
+
+bool kallsyms_is_of_boot(const struct kallsyms *list, const struct object *kernel)
+{
+	const struct symbol *anchor =
+		list && kernel->anchor ? symbol_table_find_name(list->kernel, kernel->anchor) : NULL;
+
+	return anchor && anchor->start == kernel->load_address;
+}
+
+static const struct kallsyms *live_list_for(struct kernel_symbols *symbols, const struct object *object,
+					    const struct build_id *id)
+{
+	const struct kallsyms *live;
+
+	if (object->guest)
+		return NULL;
+	if (id->size ? build_id_equal(id, &symbols->running) : is_running_release(object->release))
+		return load_once(symbols, LIVE_LIST, NULL);
+	if (id->size || object->release || object->kind != OBJECT_KERNEL)
+		return NULL;
+	/* A killed perf leaves nothing to tell its kernel by but the address. */
+	live = load_once(symbols, LIVE_LIST, NULL);
+	return kallsyms_is_of_boot(live, object) ? live : NULL;
+}
+
+const struct kallsyms *kernel_symbols_for(struct kernel_symbols *symbols, const struct object *object)
+{
+	struct build_id id = kernel_id_of(symbols, object);
+	const struct kallsyms *saved = NULL, *live;
+
+	if (symbols->chosen_path && !object->guest)
+		return load_once(symbols, symbols->chosen_path, NULL);
+	/* Reading a copy takes a tenth of the time that the kernel needs to print the list. Modules come and go. */
+	if (object->kind == OBJECT_KERNEL)
+		saved = load_once(symbols, NULL, &id);
+	if (kallsyms_is_of_boot(saved, object))
+		return saved;
+	live = live_list_for(symbols, object, &id);
+	return live && live->kernel->count ? live : load_once(symbols, NULL, &id) ?: live;
+}

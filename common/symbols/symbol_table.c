@@ -1,0 +1,202 @@
+#include "common/symbols/symbol_table.h"
+
+#include "common/symbols/demangle.h"
+
+#include <elf.h>
+#include <string.h>
+
+#define PAGE_BYTES 4096
+#define DIGIT_BITS 11
+#define DIGIT_VALUES (1u << DIGIT_BITS)
+/* How many symbols may lie inside another before an address behind them no longer finds it. */
+#define NESTED_LIMIT 512
+
+struct symbol_table *symbol_table_create(void)
+{
+	struct symbol_table *table = g_new0(struct symbol_table, 1);
+
+	table->names = g_string_chunk_new(PAGE_BYTES);
+	return table;
+}
+
+void symbol_table_destroy(struct symbol_table *table)
+{
+	if (!table)
+		return;
+	g_string_chunk_free(table->names);
+	g_free(table->symbols);
+	g_free(table);
+}
+
+void symbol_table_add(struct symbol_table *table, struct symbol symbol)
+{
+	if (table->count == table->capacity) {
+		table->capacity = MAX(2 * table->capacity, 64);
+		table->symbols = g_renew(struct symbol, table->symbols, table->capacity);
+	}
+	table->symbols[table->count++] = symbol;
+}
+
+const char *symbol_table_keep_name(struct symbol_table *table, const char *name)
+{
+	return g_string_chunk_insert(table->names, name);
+}
+
+static void sort_by_digit(const struct symbol *from, struct symbol *to, size_t count, unsigned shift)
+{
+	size_t next[DIGIT_VALUES] = { 0 }, total = 0;
+
+	for (size_t i = 0; i < count; i++)
+		next[(from[i].start >> shift) % DIGIT_VALUES]++;
+	for (size_t digit = 0; digit < DIGIT_VALUES; digit++) {
+		total += next[digit];
+		next[digit] = total - next[digit];
+	}
+	for (size_t i = 0; i < count; i++)
+		to[next[(from[i].start >> shift) % DIGIT_VALUES]++] = from[i];
+}
+
+/* A radix sort: several times as fast as qsort() on a large binary, and stable, which the choice of alias needs. */
+static void sort_symbols(struct symbol_table *table)
+{
+	g_autofree struct symbol *spare = NULL;
+	uint64_t varying_bits = 0;
+	bool sorted = true;
+
+	for (size_t i = 1; i < table->count; i++) {
+		varying_bits |= table->symbols[i].start ^ table->symbols[0].start;
+		sorted &= table->symbols[i].start >= table->symbols[i - 1].start;
+	}
+	if (sorted)
+		return;
+	spare = g_new(struct symbol, table->count);
+	table->capacity = table->count;
+	for (unsigned shift = 0; shift < 64; shift += DIGIT_BITS) {
+		struct symbol *from = table->symbols;
+
+		if ((varying_bits >> shift) % DIGIT_VALUES == 0)
+			continue;
+		sort_by_digit(from, spare, table->count, shift);
+		table->symbols = spare;
+		spare = from;
+	}
+}
+
+/* A label in the middle of a function would take the rest of that function's samples. */
+static void drop_inner_labels(struct symbol_table *table)
+{
+	struct symbol function = { 0 };
+	size_t kept = 0;
+
+	for (size_t i = 0; i < table->count; i++) {
+		struct symbol symbol = table->symbols[i];
+
+		if (symbol.type == STT_FUNC && symbol.size)
+			function = symbol;
+		if (symbol.type != STT_NOTYPE || symbol.size || symbol.start - function.start >= function.size)
+			table->symbols[kept++] = symbol;
+	}
+	table->count = kept;
+}
+
+void symbol_table_finish(struct symbol_table *table)
+{
+	size_t kept = 0;
+
+	sort_symbols(table);
+	drop_inner_labels(table);
+	for (size_t i = 0; i < table->count; i++) {
+		struct symbol *symbol = &table->symbols[i];
+
+		if (!symbol->name)
+			continue;
+		/* Of several aliases without a size only the last gets one, which makes it the one that is shown. */
+		if (!symbol->size) {
+			uint64_t to_next_page = -symbol->start % PAGE_BYTES;
+			uint64_t room =
+				i + 1 < table->count ? symbol[1].start - symbol->start : to_next_page + PAGE_BYTES;
+
+			symbol->size = room <= UINT32_MAX ? room : to_next_page + PAGE_BYTES;
+		}
+		table->largest_size = MAX(table->largest_size, symbol->size);
+		table->symbols[kept++] = *symbol;
+	}
+	table->count = kept;
+}
+
+const struct symbol *symbol_table_holder(const struct symbol_table *table, uint64_t address)
+{
+	size_t low = 0, high = table->count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (table->symbols[middle].start <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	for (size_t i = low; i-- > 0 && low - i <= NESTED_LIMIT;) {
+		uint64_t distance = address - table->symbols[i].start;
+
+		if (distance < table->symbols[i].size)
+			return &table->symbols[i];
+		if (distance >= table->largest_size)
+			break;
+	}
+	return NULL;
+}
+
+static unsigned rank(const struct symbol *symbol)
+{
+	return (symbol->size > 0) << 3 | (symbol->type != STT_NOTYPE) << 2 | (symbol->binding != STB_WEAK) << 1 |
+	       (symbol->binding == STB_GLOBAL);
+}
+
+static bool is_better_name(const char *mangled, const char *other_mangled)
+{
+	g_autofree char *demangled = demangle(mangled), *other_demangled = demangle(other_mangled);
+	const char *name = demangled ?: mangled, *other = other_demangled ?: other_mangled;
+
+	if (strspn(name, "_") != strspn(other, "_"))
+		return strspn(name, "_") < strspn(other, "_");
+	if (strlen(name) != strlen(other))
+		return strlen(name) > strlen(other);
+	return g_str_has_prefix(other, "SyS") || g_str_has_prefix(other, "compat_SyS");
+}
+
+static bool is_better_alias(const struct symbol *symbol, const struct symbol *other)
+{
+	if (rank(symbol) != rank(other))
+		return rank(symbol) > rank(other);
+	return strcmp(symbol->name, other->name) != 0 && is_better_name(symbol->name, other->name);
+}
+
+const struct symbol *symbol_table_best_alias(const struct symbol_table *table, const struct symbol *symbol)
+{
+	const struct symbol *alias = symbol, *best = NULL;
+
+	while (alias > table->symbols && alias[-1].start == symbol->start)
+		alias--;
+	for (; alias < table->symbols + table->count && alias->start == symbol->start; alias++) {
+		if (!best || is_better_alias(alias, best))
+			best = alias;
+	}
+	return best;
+}
+
+const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address)
+{
+	const struct symbol *holder = symbol_table_holder(table, address);
+
+	return holder ? symbol_table_best_alias(table, holder) : NULL;
+}
+
+const struct symbol *symbol_table_find_name(const struct symbol_table *table, const char *name)
+{
+	for (size_t i = 0; i < table->count; i++) {
+		if (strcmp(table->symbols[i].name, name) == 0)
+			return &table->symbols[i];
+	}
+	return NULL;
+}
