@@ -23,8 +23,9 @@ static void visit_numbered(const struct visit *visit, uint32_t type)
 	const char *name;
 
 	for (uint64_t config = 0; (name = event_generic_name(type, config)); config++)
-		offer(visit, (struct catalog_entry){
-				     .name = name, .alias = generic_event_alias(name), .type = type, .config = config });
+		offer(visit,
+		      (struct catalog_entry){
+			      .name = name, .alias = generic_event_alias(name), .type = type, .config = config });
 }
 
 static void visit_caches(const struct visit *visit)
@@ -32,16 +33,12 @@ static void visit_caches(const struct visit *visit)
 	for (unsigned cache = 0; cache < PERF_COUNT_HW_CACHE_MAX; cache++) {
 		for (unsigned way = 0; way < PERF_COUNT_HW_CACHE_OP_MAX * 2; way++) {
 			unsigned operation = way / 2, result = way % 2;
-			struct perf_event_attr attr = { .type = PERF_TYPE_HW_CACHE,
-							.config = cache | operation << 8 | result << 16 };
+			uint64_t config = cache | operation << 8 | result << 16;
+			g_autofree char *name = cache_event_exists(config) ? event_cache_name(config) : NULL;
 
-			if (!cache_event_exists(attr.config))
-				continue;
-
-			g_autofree char *name = event_default_name(&attr);
-
-			name[strcspn(name, ":")] = '\0';
-			offer(visit, (struct catalog_entry){ .name = name, .type = attr.type, .config = attr.config });
+			if (name)
+				offer(visit, (struct catalog_entry){
+						     .name = name, .type = PERF_TYPE_HW_CACHE, .config = config });
 		}
 	}
 }

@@ -28,7 +28,8 @@ struct catalog_entry {
 typedef void catalog_visitor(void *context, const struct catalog_entry *entry);
 
 /** Whether the CPU has a generic or a vendor's event is not checked. Only tracepoints can fail. */
-bool catalog_visit(enum event_kind kind, const GPtrArray *pmus, catalog_visitor *visitor, void *context, GError **error);
+bool catalog_visit(enum event_kind kind, const GPtrArray *pmus, catalog_visitor *visitor, void *context,
+		   GError **error);
 
 /** "; did you mean ...?", or "". */
 char *catalog_suggest(const char *typed, const GPtrArray *pmus);

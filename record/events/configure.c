@@ -104,6 +104,15 @@ static void set_call_graph(struct live_event *event, const struct sampling *samp
 	}
 }
 
+void live_event_confine(struct live_event *event, bool to_user, bool to_kernel)
+{
+	if (!to_user && !to_kernel)
+		return;
+	event->attr.exclude_kernel = to_user;
+	event->attr.exclude_user = to_kernel;
+	event->terms.has_privilege = true;
+}
+
 static void set_sampler(struct live_event *event, const struct sampling *sampling)
 {
 	struct perf_event_attr *attr = &event->attr;
@@ -126,11 +135,7 @@ static void set_sampler(struct live_event *event, const struct sampling *samplin
 		attr->sample_type |= event->leader->attr.sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_PERIOD);
 	if (event->leader != event && event->leader->terms.sample_read)
 		event->leader->attr.read_format = attr->read_format |= PERF_FORMAT_GROUP;
-	if (sampling->all_user || sampling->all_kernel) {
-		attr->exclude_kernel = sampling->all_user;
-		attr->exclude_user = sampling->all_kernel;
-		event->terms.has_privilege = true;
-	}
+	live_event_confine(event, sampling->all_user, sampling->all_kernel);
 	if (event->terms.max_precision)
 		attr->precise_ip = 3;
 	/* Not on the side band, whose reader is woken for each record. */
@@ -153,7 +158,8 @@ static void set_side_band(struct perf_event_attr *attr, const struct sampling *s
 
 static void set_start(struct live_event *event, const struct target *target, bool inherit, bool on_exec)
 {
-	event->attr.inherit = cli_chosen(event->terms.inherit, inherit);
+	/* A perf event array takes no event that is inherited. */
+	event->attr.inherit = cli_chosen(event->terms.inherit, inherit) && !is_bpf_output(event);
 	event->attr.disabled = event->leader == event;
 	event->attr.enable_on_exec = event->attr.disabled && on_exec && target->kind == TARGET_COMMAND;
 }
@@ -165,9 +171,6 @@ static void set_common(struct live_event *event, const struct sampling *sampling
 
 	set_start(event, target, !sampling->no_inherit && !target->threads_alone,
 		  event->is_side_band || !sampling->starts_disabled);
-	/* A perf event array takes no event that is inherited. */
-	if (is_bpf_output(event))
-		attr->inherit = false;
 	attr->sample_id_all = true;
 	attr->sample_type |= PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID;
 	attr->read_format |= PERF_FORMAT_ID | PERF_FORMAT_LOST;

@@ -3,6 +3,7 @@
 
 #include "format/features.h"
 #include "format/put.h"
+#include "record/bpf/payload_types.h"
 #include "record/events/pmu.h"
 #include "record/events/tracefs.h"
 #include "record/target/proc.h"
@@ -76,5 +77,5 @@ bool event_list_describe(struct event_list *list, struct header *header, GError 
 	describe_pmus(pmus, header);
 	if (pmus_count_core(pmus) > 1)
 		describe_hybrid_cpu(pmus, header);
-	return describe_tracepoints(list, header, error);
+	return describe_tracepoints(list, header, error) && payload_types_describe(list, header, error);
 }

@@ -12,7 +12,11 @@ struct attr_feature {
 	struct perf_event_attr dropped, substitute; /* nothing is dropped of one that the user asked for */
 };
 
-#define OPTIONAL(...) { __VA_ARGS__ }, { __VA_ARGS__ }
+#define OPTIONAL(...)                                                                                                  \
+	{ __VA_ARGS__ },                                                                                               \
+	{                                                                                                              \
+		__VA_ARGS__                                                                                            \
+	}
 
 static const struct attr_feature features[] = {
 	{ "following children with :S needs Linux 6.12",
@@ -93,7 +97,8 @@ static const char *ask_for_less_privilege(struct live_event *event)
 {
 	struct perf_event_attr *attr = &event->attr;
 
-	if (!attr->exclude_kernel && !event->terms.has_privilege && fires_in_user_code(event) && paranoid_forbids_kernel()) {
+	if (!attr->exclude_kernel && !event->terms.has_privilege && fires_in_user_code(event) &&
+	    paranoid_forbids_kernel()) {
 		attr->exclude_kernel = attr->exclude_hv = true;
 		if (!event->terms.has_name)
 			live_event_add_modifier(event, 'u');
@@ -114,7 +119,11 @@ static const char *use_cpu_clock(struct live_event *event)
 	attr->config = PERF_COUNT_SW_CPU_CLOCK;
 	attr->precise_ip = 0;
 	if (!event->terms.has_name)
-		live_event_rename(event, g_strconcat("cpu-clock", attr->exclude_kernel ? ":u" : attr->exclude_user ? ":k" : "", NULL));
+		live_event_rename(event, g_strconcat("cpu-clock",
+						     attr->exclude_kernel ? ":u"
+						     : attr->exclude_user ? ":k"
+									  : "",
+						     NULL));
 	return "sampling cpu-clock, since nothing samples cycles here";
 }
 

@@ -105,8 +105,8 @@ static bool find_raw(const char *name, struct perf_event_attr *attr)
 {
 	guint64 config;
 
-	if (*name != 'r' ||
-	    !g_ascii_string_to_unsigned(name + (g_str_has_prefix(name, "r0x") ? 3 : 1), 16, 0, G_MAXUINT64, &config, NULL))
+	if (*name != 'r' || !g_ascii_string_to_unsigned(name + (g_str_has_prefix(name, "r0x") ? 3 : 1), 16, 0,
+							G_MAXUINT64, &config, NULL))
 		return false;
 	attr->type = PERF_TYPE_RAW;
 	attr->config = config;

@@ -1,6 +1,7 @@
 #include "record/events/list.h"
 
 #include "format/descriptor.h"
+#include "record/bpf/program.h"
 #include "record/events/pmu.h"
 
 #include <sys/ioctl.h>
@@ -63,6 +64,7 @@ struct event_list *event_list_create(void)
 	struct event_list *list = g_new0(struct event_list, 1);
 
 	list->events = g_ptr_array_new_with_free_func((GDestroyNotify)live_event_destroy);
+	list->programs = g_ptr_array_new_with_free_func((GDestroyNotify)user_program_destroy);
 	return list;
 }
 
@@ -70,6 +72,7 @@ void event_list_destroy(struct event_list *list)
 {
 	if (!list)
 		return;
+	g_ptr_array_unref(list->programs);
 	g_ptr_array_unref(list->events);
 	g_clear_pointer(&list->pmus, g_ptr_array_unref);
 	g_free(list);
@@ -124,7 +127,7 @@ void event_list_enable_side_band(struct event_list *list)
 	}
 }
 
-bool event_list_enable(struct event_list *list, G_GNUC_UNUSED GError **error)
+bool event_list_enable(struct event_list *list, GError **error)
 {
 	for (size_t i = 0; i < list->events->len; i++) {
 		const struct live_event *event = event_list_at(list, i);
@@ -133,11 +136,16 @@ bool event_list_enable(struct event_list *list, G_GNUC_UNUSED GError **error)
 			control(event, PERF_EVENT_IOC_ENABLE);
 	}
 	list->started = true;
+	for (size_t i = 0; i < list->programs->len; i++)
+		if (!user_program_start(list->programs->pdata[i], error))
+			return false;
 	return true;
 }
 
 void event_list_disable(struct event_list *list)
 {
+	for (size_t i = 0; i < list->programs->len; i++)
+		user_program_stop(list->programs->pdata[i]);
 	for (size_t i = 0; i < list->events->len; i++)
 		if (!event_list_at(list, i)->is_side_band)
 			control(event_list_at(list, i), PERF_EVENT_IOC_DISABLE);

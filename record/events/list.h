@@ -66,14 +66,16 @@ struct live_event {
 	enum tool_event tool;
 	unsigned position; /* among the events as typed; all that one wildcard matched share it */
 	bool is_side_band;
+	bool is_connected;   /* to a map of a user's BPF program */
 	bool unsupported;    /* the machine lacks it; only when counting */
 	GArray *descriptors; /* struct event_descriptor, once open */
 };
 
 struct event_list {
-	GPtrArray *events;  /* struct live_event */
-	unsigned verbosity; /* 1 shows fallbacks and libbpf's log, 2 also each attr */
-	GPtrArray *pmus;    /* struct pmu; read on first use */
+	GPtrArray *events;   /* struct live_event */
+	unsigned verbosity;  /* 1 shows fallbacks and libbpf's log, 2 also each attr */
+	GPtrArray *pmus;     /* struct pmu; read on first use */
+	GPtrArray *programs; /* struct user_program */
 	unsigned next_position;
 	bool counting, started;
 };
@@ -85,7 +87,7 @@ DEFINE_OWNED(event_list)
 
 /** Add the events of one -e option. @filter, which may be NULL, goes to the last of them, wildcards included. */
 bool event_list_parse(struct event_list *list, const char *text, const char *filter, GError **error);
-/** Parse each request; or @fallback, unless NULL, if there is none. */
+/** Parse each request; or @fallback, unless NULL, if that gives no event. */
 bool event_list_add_requests(struct event_list *list, const struct event_requests *requests, const char *fallback,
 			     GError **error);
 /** Add an event of @type and @config that the caller shapes further. The list keeps it. */
@@ -115,6 +117,17 @@ bool event_list_enable(struct event_list *list, GError **error);
 /** Detach the BPF programs; then disable all but the side band. */
 void event_list_disable(struct event_list *list);
 
+/** A counter's value, and for how long it was enabled and really had the hardware. The layout is the kernel's. */
+struct reading {
+	uint64_t value, enabled_ns, running_ns;
+};
+
+static inline void reading_add(struct reading *sum, struct reading more)
+{
+	*sum = (struct reading){ sum->value + more.value, sum->enabled_ns + more.enabled_ns,
+				 sum->running_ns + more.running_ns };
+}
+
 /** The records that @descriptor's ring had no room for, or 0 where the kernel does not count them. */
 uint64_t live_event_read_lost(const struct live_event *event, const struct event_descriptor *descriptor);
 
@@ -125,6 +138,9 @@ DEFINE_OWNED(live_event)
 
 /** Takes @name. */
 void live_event_rename(struct live_event *event, char *name);
+
+/** For --all-user and --all-kernel, which win over modifiers. */
+void live_event_confine(struct live_event *event, bool to_user, bool to_kernel);
 
 /** The cgroup that @event is confined to, or NULL. */
 const struct target_cgroup *live_event_cgroup(const struct live_event *event, const struct target *target);

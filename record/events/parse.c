@@ -1,6 +1,7 @@
 /* From the text of -e to a list's events and groups. */
 #include "record/events/list.h"
 
+#include "record/bpf/program.h"
 #include "record/events/pmu.h"
 #include "record/events/resolve.h"
 
@@ -71,6 +72,19 @@ static void add_groups(struct event_list *list, const struct clause *clause, con
 	}
 }
 
+static bool add_program(struct event_list *list, const struct clause *clause, const struct phrase *phrase,
+			GError **error)
+{
+	if (clause->is_group)
+		return fail(error, "the BPF program %s cannot be in a group", phrase->name);
+
+	struct user_program *program = user_program_create(phrase, list, error);
+
+	if (program)
+		g_ptr_array_add(list->programs, program);
+	return program != NULL;
+}
+
 static bool add_clause(struct event_list *list, const struct clause *clause, GError **error)
 {
 	g_autoptr(GPtrArray) events = g_ptr_array_new_with_free_func((GDestroyNotify)live_event_destroy);
@@ -78,6 +92,8 @@ static bool add_clause(struct event_list *list, const struct clause *clause, GEr
 	for (size_t i = 0; i < clause->phrases->len; i++) {
 		const struct phrase *phrase = clause->phrases->pdata[i];
 
+		if (phrase->kind == PHRASE_PROGRAM)
+			return add_program(list, clause, phrase, error);
 		if (!phrase_resolve(phrase, clause->modifiers, list, events, error)) {
 			g_prefix_error(error, "event '%s': ", phrase->text);
 			return false;
@@ -125,13 +141,11 @@ bool event_list_parse(struct event_list *list, const char *text, const char *fil
 bool event_list_add_requests(struct event_list *list, const struct event_requests *requests, const char *fallback,
 			     GError **error)
 {
-	if (!requests->items)
-		return !fallback || event_list_parse(list, fallback, NULL, error);
-	for (size_t i = 0; i < requests->items->len; i++) {
+	for (size_t i = 0; requests->items && i < requests->items->len; i++) {
 		const struct event_request *request = &g_array_index(requests->items, struct event_request, i);
 
 		if (!event_list_parse(list, request->text, request->filter, error))
 			return false;
 	}
-	return true;
+	return list->events->len || !fallback || event_list_parse(list, fallback, NULL, error);
 }

@@ -26,7 +26,8 @@ static bool is_event_detail(const char *name)
 {
 	const char *suffix = strrchr(name, '.');
 
-	return suffix && g_strv_contains((const char *const[]){ ".scale", ".unit", ".per-pkg", ".snapshot", NULL }, suffix);
+	return suffix &&
+	       g_strv_contains((const char *const[]){ ".scale", ".unit", ".per-pkg", ".snapshot", NULL }, suffix);
 }
 
 static GStrv sorted_entries(const char *parent, const char *name)

@@ -74,7 +74,8 @@ struct privilege {
 static struct privilege privilege_needed(const struct live_event *event, const struct event_descriptor *place)
 {
 	const struct perf_event_attr *attr = &event->attr;
-	bool any_user_may_read = event->tracepoint && g_str_has_prefix(event->tracepoint, "syscalls:") && place->tid != -1;
+	bool any_user_may_read =
+		event->tracepoint && g_str_has_prefix(event->tracepoint, "syscalls:") && place->tid != -1;
 
 	if (event->tracepoint && attr->sample_type & PERF_SAMPLE_RAW && !any_user_may_read)
 		return (struct privilege){ "recording tracepoints", -1 };
@@ -94,9 +95,11 @@ static char *explain_paranoia(struct privilege needed)
 				       paranoid_level(), needed.use, needed.paranoid_level);
 	if (in_user_namespace())
 		return g_strdup_printf("%s needs the host's CAP_PERFMON, which a container with a user namespace "
-				       "cannot have; record from the host", needed.use);
+				       "cannot have; record from the host",
+				       needed.use);
 	return g_strdup_printf("%s needs CAP_PERFMON, which this container does not give us; run as its root, and "
-			       "start it with --cap-add PERFMON", needed.use);
+			       "start it with --cap-add PERFMON",
+			       needed.use);
 }
 
 static char *explain_permission(const struct live_event *event, const struct event_descriptor *place)
@@ -112,9 +115,9 @@ static char *explain_permission(const struct live_event *event, const struct eve
 	if (event->attr.namespaces && !has_capability(CAP_PERFMON) && !has_capability(CAP_SYS_ADMIN))
 		return g_strdup("--namespaces needs CAP_PERFMON; run as root");
 	if (place->tid > 0 && !has_capability(CAP_SYS_PTRACE) && !has_capability(CAP_PERFMON))
-		return g_strdup_printf("task %d is another user's, or privileged, so watching it needs CAP_SYS_PTRACE; %s",
-				       place->tid,
-				       in_container() ? "start the container with --cap-add SYS_PTRACE" : "run as root");
+		return g_strdup_printf(
+			"task %d is another user's, or privileged, so watching it needs CAP_SYS_PTRACE; %s", place->tid,
+			in_container() ? "start the container with --cap-add SYS_PTRACE" : "run as root");
 	if (lockdown && strstr(lockdown, "[confidentiality]"))
 		return g_strdup("the kernel is locked down; boot it with lockdown=integrity, or add :u to the event");
 	return g_strdup("permission denied, by the event's driver or a security module such as SELinux");
@@ -147,26 +150,28 @@ static char *explain(const struct live_event *event, const struct event_descript
 
 	switch (cause) {
 	case ENOSYS:
-		return seccomp_forbids() ? explain_permission(event, place) :
-					   g_strdup("this kernel was built without CONFIG_PERF_EVENTS");
+		return seccomp_forbids() ? explain_permission(event, place)
+					 : g_strdup("this kernel was built without CONFIG_PERF_EVENTS");
 	case EACCES:
 	case EPERM:
 		return explain_permission(event, place);
 	case ENOENT:
 	case ENXIO:
-		return g_strdup(type_is_generic_hardware(event->attr.type) ?
-					"this machine has no hardware counter for it; see 'rec list'" :
-					"this kernel does not offer it; see 'rec list'");
+		return g_strdup(type_is_generic_hardware(event->attr.type)
+					? "this machine has no hardware counter for it; see 'rec list'"
+					: "this kernel does not offer it; see 'rec list'");
 	case EINVAL:
 	case EOPNOTSUPP:
 		return g_strdup(explain_unsupported(event, cause));
 	case EMFILE:
 		getrlimit(RLIMIT_NOFILE, &files);
 		return g_strdup_printf("each event takes a descriptor for every CPU and thread, and the limit is %ju; "
-				       "raise it with 'ulimit -Hn', or use -a", (uintmax_t)files.rlim_cur);
+				       "raise it with 'ulimit -Hn', or use -a",
+				       (uintmax_t)files.rlim_cur);
 	case EOVERFLOW:
 		return g_strdup_printf("kernel.perf_event_max_stack allows fewer frames; to raise it: "
-				       "sudo sysctl kernel.perf_event_max_stack=%u", event->attr.sample_max_stack);
+				       "sudo sysctl kernel.perf_event_max_stack=%u",
+				       event->attr.sample_max_stack);
 	case ENOSPC:
 		return g_strdup("the CPU has no breakpoint register left");
 	case EBUSY:

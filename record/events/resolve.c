@@ -203,7 +203,12 @@ static bool read_tracepoint_like_modifiers(struct resolver *resolver, G_GNUC_UNU
 static bool resolve_name(struct resolver *resolver, GError **error)
 {
 	static name_reader *const readers[] = {
-		read_generic, read_numeric, read_pmu, read_pmu_event, read_tracepoint_or_vendor, read_tracepoint_like_modifiers,
+		read_generic,
+		read_numeric,
+		read_pmu,
+		read_pmu_event,
+		read_tracepoint_or_vendor,
+		read_tracepoint_like_modifiers,
 	};
 	const struct phrase *phrase = resolver->phrase;
 

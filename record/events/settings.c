@@ -134,9 +134,9 @@ bool branch_filter_parse(void *target, const char *value, GError **error)
 {
 	/* In the order of the kernel's bits. */
 	static const char *const kinds[] = {
-		"u",	 "k",	     "hv",	  "any",       "any_call", "any_ret", "ind_call",
-		"abort_tx", "in_tx", "no_tx", "cond", "stack", "ind_jmp", "call",
-		"no_flags", "no_cycles", "save_type", "hw_index", "priv", "counter", NULL,
+		"u",	    "k",	 "hv",	      "any",	  "any_call", "any_ret", "ind_call",
+		"abort_tx", "in_tx",	 "no_tx",     "cond",	  "stack",    "ind_jmp", "call",
+		"no_flags", "no_cycles", "save_type", "hw_index", "priv",     "counter", NULL,
 	};
 	g_auto(GStrv) names = g_strsplit(value ?: "", ",", -1);
 	uint64_t *filter = target;
@@ -197,7 +197,8 @@ const struct cli_option sampling_options[] = {
 	{ "count", 'c', parse_period, AT(period), "N", "take a sample every N events instead" },
 	{ "strict-freq", 0, cli_flag, AT(strict_frequency), NULL, "refuse a rate above the kernel's limit" },
 	{ NULL, 'g', want_call_graph, AT(call_graph), NULL, "record whole stacks" },
-	{ "call-graph", 0, parse_call_graph, AT(call_graph), "MODE", "record stacks by dwarf[,SIZE], fp[,DEPTH] or lbr" },
+	{ "call-graph", 0, parse_call_graph, AT(call_graph), "MODE",
+	  "record stacks by dwarf[,SIZE], fp[,DEPTH] or lbr" },
 	{ "user-callchains", 0, cli_flag, AT(user_callchains), NULL, "only the user part of stacks" },
 	{ "kernel-callchains", 0, cli_flag, AT(kernel_callchains), NULL, "only the kernel part of stacks" },
 	{ "all-user", 0, cli_flag, AT(all_user), NULL, "sample user code only" },
@@ -218,9 +219,11 @@ const struct cli_option sampling_options[] = {
 	{ "transaction", 0, cli_flag, AT(transaction), NULL, "record transaction flags" },
 	{ "running-time", 0, cli_flag, AT(running_time), NULL, "record enabled and running times with :S" },
 	{ "branch-any", 'b', branch_filter_parse, AT(branch_filter), NULL, "record the last branches" },
-	{ "branch-filter", 'j', branch_filter_parse, AT(branch_filter), "KINDS", "record the last branches of these kinds" },
+	{ "branch-filter", 'j', branch_filter_parse, AT(branch_filter), "KINDS",
+	  "record the last branches of these kinds" },
 	{ "user-regs", 0, registers_parse, AT(user_regs), "NAMES", "record user registers", CLI_OPTIONAL },
-	{ "intr-regs", 'I', registers_parse, AT(intr_regs), "NAMES", "record registers at the interrupt", CLI_OPTIONAL },
+	{ "intr-regs", 'I', registers_parse, AT(intr_regs), "NAMES", "record registers at the interrupt",
+	  CLI_OPTIONAL },
 	{ "clockid", 'k', parse_clock, 0, "CLOCK", "mono (the default), raw, real, boot, tai or perf" },
 	{ "switch-events", 0, cli_flag, AT(switch_events), NULL, "record context switches" },
 	{ "all-cgroups", 0, cli_flag, AT(cgroups), NULL, "record the cgroup of samples" },

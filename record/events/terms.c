@@ -186,7 +186,8 @@ static bool set_outside_name(const char *name, struct live_event *event)
 	const struct pmu *pmu = event->pmu;
 	struct perf_event_attr found = { 0 };
 
-	if (!generic_event_find(name, &found) && !(pmu->is_core && strchr(name, '.') && vendor_event_find(name, &found)))
+	if (!generic_event_find(name, &found) &&
+	    !(pmu->is_core && strchr(name, '.') && vendor_event_find(name, &found)))
 		return false;
 	if (found.type == PERF_TYPE_RAW)
 		found.type = pmu->type;

@@ -44,8 +44,8 @@ static char *find_or_mount(GError **error)
 		return mount_detached(error);
 	if (faccessat(AT_FDCWD, mounted, R_OK | X_OK, AT_EACCESS) == 0)
 		return g_strdup(mounted);
-	fail(error, "only root may read %s; run as root, or: sudo mount -o remount,mode=750,gid=%u %s", mounted, getgid(),
-	     mounted);
+	fail(error, "only root may read %s; run as root, or: sudo mount -o remount,mode=750,gid=%u %s", mounted,
+	     getgid(), mounted);
 	return NULL;
 }
 

@@ -19,7 +19,8 @@ bool vendor_event_find(const char *name, struct perf_event_attr *attr)
 	pfm_pmu_info_t pmu;
 
 	if (pfm_initialize() != PFM_SUCCESS ||
-	    pfm_get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3 | PFM_PLMH, PFM_OS_PERF_EVENT, &encoding) != PFM_SUCCESS ||
+	    pfm_get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3 | PFM_PLMH, PFM_OS_PERF_EVENT, &encoding) !=
+		    PFM_SUCCESS ||
 	    pfm_get_event_info(encoding.idx, PFM_OS_PERF_EVENT, &event) != PFM_SUCCESS || !is_vendors(event.pmu, &pmu))
 		return false;
 	attr->type = found.type;
