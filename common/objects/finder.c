@@ -4,6 +4,7 @@
 #include "common/objects/safe_open.h"
 #include "common/objects/search.h"
 #include "format/descriptor.h"
+#include "format/error.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -162,6 +163,38 @@ void finder_offer_image(struct finder *finder, const struct object *object, GByt
 	consider_offer(finder, findings, object->path, image);
 }
 
+/* What has been handed out already must stay. */
+static void adopt(struct findings *findings, struct binary *file)
+{
+	struct binary **role = binary_has_code(file) ? &findings->binary : &findings->separate_debug;
+
+	if (*role) {
+		binary_destroy(file);
+		return;
+	}
+	*role = file;
+	findings->verified = true;
+	findings->debug_searched |= role == &findings->separate_debug;
+}
+
+bool finder_offer_path(struct finder *finder, const struct object *object, const char *path, GError **error)
+{
+	LOCKED struct findings *findings = lock_findings(finder, object);
+	g_autoptr(GBytes) image = safe_load(NO_ROOT, path);
+	struct search search = begin_search(finder, findings, SEARCH_ANY);
+	g_autofree char *refusal = NULL;
+
+	if (!image)
+		return fail_errno(error, "cannot read '%s'", path);
+	search_try_bytes(&search, path, image, -1);
+	refusal = search.refusal;
+	if (!search.found)
+		return fail(error, "%s%s%s", refusal, object->build_id.size ? ", and the recording has " : "",
+			    build_id_text(&object->build_id).text);
+	adopt(findings, search.found);
+	return true;
+}
+
 void finder_add_member(struct finder *finder, const char *name, GBytes *content)
 {
 	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&finder->places.members_lock);
@@ -169,7 +202,7 @@ void finder_add_member(struct finder *finder, const char *name, GBytes *content)
 	g_hash_table_insert(finder->places.members, g_strdup(name), g_bytes_ref(content));
 }
 
-static bool may_have_files(const struct object *object)
+bool object_may_have_files(const struct object *object)
 {
 	return object->kind == OBJECT_FILE || object->kind == OBJECT_VDSO || object->kind == OBJECT_KERNEL ||
 	       object->kind == OBJECT_MODULE;
@@ -179,7 +212,7 @@ static const struct binary *find_binary(struct finder *finder, struct findings *
 {
 	struct search search = begin_search(finder, findings, SEARCH_BINARY);
 
-	if (findings->binary || findings->binary_searched || !may_have_files(findings->object))
+	if (findings->binary || findings->binary_searched || !object_may_have_files(findings->object))
 		return findings->binary;
 	search.refusal = g_steal_pointer(&findings->offer_refusal);
 	search_for_binary(&search);
@@ -198,7 +231,7 @@ static const struct binary *find_debug_file(struct finder *finder, struct findin
 
 	if (binary && binary_has_dwarf(binary))
 		return binary;
-	if (!findings->debug_searched && may_have_files(findings->object)) {
+	if (!findings->debug_searched && object_may_have_files(findings->object)) {
 		struct search search = begin_search(finder, findings, SEARCH_DEBUG_FILE);
 
 		if (binary)
@@ -233,7 +266,7 @@ const struct binary *finder_shared_debug_file(struct finder *finder, const struc
 	const struct binary *debug = find_debug_file(finder, findings);
 
 	if (debug && !findings->shared_searched) {
-		struct search search = begin_search(finder, findings, SEARCH_SHARED_DEBUG_FILE);
+		struct search search = begin_search(finder, findings, SEARCH_ANY);
 
 		search_for_shared_debug_file(&search, debug);
 		findings->shared_searched = true;
@@ -306,6 +339,13 @@ const char *finder_explain(struct finder *finder, const struct object *object)
 
 	find_binary(finder, findings);
 	return findings->explanation;
+}
+
+int finder_root(struct finder *finder, const struct object *object)
+{
+	LOCKED struct findings *findings = lock_findings(finder, object);
+
+	return findings->root_fd;
 }
 
 const struct finder_opts *finder_options(const struct finder *finder)

@@ -33,6 +33,9 @@ DEFINE_OWNED(finder)
 void finder_offer_file(struct finder *finder, const struct object *object, int fd, int root_fd);
 void finder_offer_image(struct finder *finder, const struct object *object, GBytes *image);
 
+/** A file that the user chose. Fails if it cannot be read, or contradicts the object's identity. */
+bool finder_offer_path(struct finder *finder, const struct object *object, const char *path, GError **error);
+
 /**
  * A member of an archive. @name is ".build-id/ab/cdef.../" and then elf, debug, vdso or kallsyms; or the absolute path
  * by which an object without a build id, or a .dwo file, is known.
@@ -43,6 +46,9 @@ void finder_add_member(struct finder *finder, const char *name, GBytes *content)
  * Searches. A program, library or vdso; vmlinux for the kernel; the .ko for a module, by name and build id under
  * lib/modules/RELEASE and in the debug folders. NULL if there is none.
  */
+
+/** False for anonymous memory, and for code that was made at run time. */
+bool object_may_have_files(const struct object *object);
 
 /** The file that ran. Take segments, code and .eh_frame from this one. */
 const struct binary *finder_binary(struct finder *finder, const struct object *object);
@@ -67,5 +73,8 @@ bool finder_verified(struct finder *finder, const struct object *object);
 
 /** One clause for an object without a binary: what is lacking, where we looked, and what was there instead. */
 const char *finder_explain(struct finder *finder, const struct object *object);
+
+/** The root that was offered for @object, which stays the finder's; else NO_ROOT. */
+int finder_root(struct finder *finder, const struct object *object);
 
 const struct finder_opts *finder_options(const struct finder *finder);

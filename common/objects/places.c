@@ -5,6 +5,7 @@
 #include "common/objects/identity.h"
 #include "common/objects/module_index.h"
 #include "common/objects/safe_open.h"
+#include "common/objects/store.h"
 #include "common/objects/symbol_server.h"
 
 #define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
@@ -75,6 +76,8 @@ static void try_id_of_size(struct search *search, size_t size)
 		search_try_path(search, PATH_IN_ROOT, SYSTEM_DEBUG_FOLDER "/%s.debug", stem);
 	for (size_t i = !wants_debug; i < G_N_ELEMENTS(members); i++)
 		try_in_folders(search, search->places->caches, stem, members[i]);
+	if (search->found && search->places->caches->len)
+		store_note_use(search->found->path);
 	/* An unpacked archive, given as a debug folder. */
 	for (size_t i = !wants_debug; search->places->opts.debug_dirs && members[i][0]; i++)
 		try_in_folders(search, search->places->opts.debug_dirs, stem, members[i]);

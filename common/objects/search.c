@@ -59,7 +59,7 @@ static bool has_identity(struct search *search, const struct binary *candidate, 
 		return build_id_equal(&candidate->build_id, &search->build_id) ||
 		       refuse(search, "%s has build id %s", candidate->path, build_id_text(&candidate->build_id).text);
 	}
-	if (search->goal != SEARCH_BINARY)
+	if (search->goal == SEARCH_DEBUG_FILE)
 		return search->has_crc &&
 		       libdeflate_crc32(0, candidate->image.bytes, candidate->image.size) == search->crc;
 	if (object->content_hash)

@@ -23,7 +23,7 @@ GBytes *places_member(struct places *places, const char *name);
 enum search_goal {
 	SEARCH_BINARY,
 	SEARCH_DEBUG_FILE,
-	SEARCH_SHARED_DEBUG_FILE
+	SEARCH_ANY /* whatever has the build id */
 };
 
 struct search {
