@@ -77,3 +77,7 @@ struct naming symbolizer_naming(struct symbolizer *symbolizer, const struct obje
 
 /** The most that lookups in @object can tell, from whichever source. */
 enum symbol_detail symbolizer_detail(struct symbolizer *symbolizer, const struct object *object);
+
+/** The binary that has the code at a location in the kernel, and its @vaddr there. NULL without a vmlinux. */
+const struct binary *symbolizer_locate_in_vmlinux(struct symbolizer *symbolizer, struct location location,
+						  uint64_t *vaddr);
