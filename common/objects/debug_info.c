@@ -20,21 +20,32 @@ static const struct {
 	{ ".debug_loclists", DEBUG_LOCATIONS }, { ".debug_frame", DEBUG_FRAMES },
 };
 
-/* The section's name goes into info->names. */
-static Elf_Data *add_section(struct debug_info *info, const char *name, GElf_Word type)
+static GElf_Word add_name(struct debug_info *info, const char *name)
 {
-	Elf_Scn *section = elf_newscn(info->elf);
-	GElf_Shdr header = { .sh_name = info->names->len, .sh_type = type };
+	GElf_Word offset = info->names->len;
 
 	g_string_append_len(info->names, name, strlen(name) + 1);
-	return section && gelf_update_shdr(section, &header) ? elf_newdata(section) : NULL;
+	return offset;
+}
+
+static bool add_section(Elf *elf, GElf_Word name, GElf_Word type, struct span content)
+{
+	Elf_Scn *section = elf_newscn(elf);
+	GElf_Shdr header = { .sh_name = name, .sh_type = type, .sh_size = content.size };
+	Elf_Data *data = section ? elf_newdata(section) : NULL;
+
+	if (!data)
+		return false;
+	data->d_buf = (void *)content.bytes;
+	data->d_size = content.size;
+	return gelf_update_shdr(section, &header);
 }
 
 static bool build_elf(struct debug_info *info, const struct binary *binary)
 {
 	Elf *original = binary_open_elf(binary);
 	GElf_Ehdr header;
-	Elf_Data *data;
+	GElf_Word own_name;
 
 	if (gelf_getehdr(original, &header))
 		info->elf = elf_clone(original, ELF_C_EMPTY);
@@ -42,18 +53,15 @@ static bool build_elf(struct debug_info *info, const struct binary *binary)
 	if (!info->elf || !gelf_newehdr(info->elf, header.e_ident[EI_CLASS]))
 		return false;
 	for (size_t i = 0; i < info->sections->len; i++) {
-		const struct debug_section *section = &g_array_index(info->sections, struct debug_section, i);
+		const char *name = g_array_index(info->sections, struct debug_section, i).name;
 
-		data = add_section(info, section->name, SHT_PROGBITS);
-		if (!data)
+		if (!add_section(info->elf, add_name(info, name), SHT_PROGBITS, debug_info_section(info, name)))
 			return false;
-		data->d_buf = (void *)g_bytes_get_data(section->bytes, &data->d_size);
 	}
-	data = add_section(info, ".shstrtab", SHT_STRTAB);
-	if (!data)
+	own_name = add_name(info, ".shstrtab");
+	if (!add_section(info->elf, own_name, SHT_STRTAB,
+			 (struct span){ (uint8_t *)info->names->str, info->names->len }))
 		return false;
-	data->d_buf = info->names->str;
-	data->d_size = info->names->len;
 	header.e_shstrndx = info->sections->len + 1;
 	header.e_phnum = 0;
 	return gelf_update_ehdr(info->elf, &header);
