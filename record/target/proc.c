@@ -1,7 +1,12 @@
 #include "record/target/proc.h"
 
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+
+#define FIRST_PID_NAMESPACE_INODE 0xeffffffcU
 
 static GArray *numbered_entries(const char *path)
 {
@@ -59,6 +64,25 @@ bool proc_read_task(pid_t tid, struct proc_task *task)
 	};
 	g_strlcpy(task->name, name, sizeof(task->name));
 	return task->pid > 0;
+}
+
+bool proc_in_first_pid_namespace(void)
+{
+	struct stat status;
+
+	return stat("/proc/self/ns/pid", &status) < 0 || status.st_ino == FIRST_PID_NAMESPACE_INODE;
+}
+
+bool proc_match_namespace(void)
+{
+	g_autofree char *status = kernel_file_text("/proc/self/status");
+	/* Our pid in each namespace, from that of /proc down to ours. */
+	const char *pids = kernel_text_after(status ?: "", "\nNSpid:\t");
+
+	if (status && pids[strcspn(pids, "\t\n")] != '\t')
+		return true;
+	return unshare(CLONE_NEWNS) == 0 && mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) == 0 &&
+	       mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) == 0;
 }
 
 G_GNUC_PRINTF(1, 0) static char *read_text(const char *path_format, va_list arguments)

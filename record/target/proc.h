@@ -22,6 +22,15 @@ struct proc_task {
 
 bool proc_read_task(pid_t tid, struct proc_task *task);
 
+/** Whether our pids are those that the kernel uses itself. */
+bool proc_in_first_pid_namespace(void);
+
+/**
+ * A process can be in a pid namespace and see the /proc of another, whose numbers mean other tasks. Then mount the
+ * right one, for this process alone. Call it before there are threads. False, with errno, if that is not allowed.
+ */
+bool proc_match_namespace(void);
+
 /** The text of a small file in /proc or /sys, without surrounding white space; NULL if it cannot be read. */
 char *kernel_file_text(const char *path_format, ...) G_GNUC_PRINTF(1, 2);
 

@@ -38,6 +38,11 @@ void target_opts_deinit(struct target_opts *opts)
 	g_clear_pointer(&opts->cgroups, g_ptr_array_unref);
 }
 
+bool target_opts_name_any(const struct target_opts *opts)
+{
+	return opts->all_cpus || opts->cpus || opts->pids || opts->tids || opts->user || opts->cgroups;
+}
+
 GArray *online_cpus(GError **error)
 {
 	static const char path[] = "/sys/devices/system/cpu/online";
@@ -161,7 +166,7 @@ static bool choose_threads(struct target *target, const struct target_opts *opts
 		    (opts->user && !add_user(target, opts->user, error)))
 			return false;
 		sort_without_repeats(target->threads);
-	} else if (opts->all_cpus || opts->cpus || opts->cgroups || !command_pid) {
+	} else if (target_opts_name_any(opts) || !command_pid) {
 		target->kind = TARGET_CPUS;
 		add_thread(target, -1, -1);
 	} else {

@@ -20,6 +20,9 @@ extern const struct cli_option target_options[];
 
 void target_opts_deinit(struct target_opts *opts);
 
+/** Whether they ask for anything but a command. */
+bool target_opts_name_any(const struct target_opts *opts);
+
 enum target_kind {
 	TARGET_COMMAND, /* open with enable_on_exec */
 	TARGET_TASKS,

@@ -1,0 +1,125 @@
+#include "record/rings/ring.h"
+
+#include "format/put.h"
+#include "format/sample.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+bool ring_map(struct ring *ring, size_t size)
+{
+	uint8_t *mapped = mmap(NULL, getpagesize() + size, PROT_READ | PROT_WRITE, MAP_SHARED, ring->fd, 0);
+
+	if (mapped == MAP_FAILED)
+		return false;
+	ring->control = (void *)mapped;
+	ring->data = mapped + getpagesize();
+	ring->size = size;
+	return true;
+}
+
+void ring_unmap(struct ring *ring)
+{
+	if (ring->control)
+		munmap(ring->control, getpagesize() + ring->size);
+	ring->control = NULL;
+}
+
+static void copy_out(const struct ring *ring, uint64_t position, size_t size, uint8_t *to)
+{
+	size_t offset = position & (ring->size - 1);
+	size_t before_wrap = MIN(size, ring->size - offset);
+
+	memcpy(to, ring->data + offset, before_wrap);
+	memcpy(to + before_wrap, ring->data, size - before_wrap);
+}
+
+/* Records are aligned to 8 bytes, so no word of one straddles the end of the ring. */
+static const void *word_at(const struct ring *ring, uint64_t position)
+{
+	return ring->data + (position & (ring->size - 1));
+}
+
+/* Move the sample at @from, which may be @to, without the unused end of its dump. Returns its new size. */
+static size_t move_trimmed(const struct header *header, const uint8_t *from, size_t size, uint8_t *to)
+{
+	struct record record;
+	struct sample sample = { 0 };
+	/* One spare word tells a whole stack from one that filled its dump. */
+	uint64_t room = record_view(header, from, size, &record) && sample_decode(&record, &sample)
+				? round_up(sample.stack.size + 1, sizeof(uint64_t))
+				: 0;
+
+	if (room >= sample.stack_room) {
+		memmove(to, from, size);
+		return size;
+	}
+
+	size_t dump_at = sample.stack.bytes - from, rest_at = dump_at + sample.stack_room;
+	uint16_t trimmed_size = size - (sample.stack_room - room);
+
+	memmove(to, from, dump_at + sample.stack.size);
+	memset(to + dump_at + sample.stack.size, 0, room - sample.stack.size);
+	memmove(to + dump_at + room, from + rest_at, size - rest_at);
+	memcpy(to + dump_at - sizeof(room), &room, sizeof(room));
+	memcpy(to + offsetof(struct perf_event_header, size), &trimmed_size, sizeof(trimmed_size));
+	return trimmed_size;
+}
+
+static void count_losses(struct ring *ring, uint64_t position, uint64_t head)
+{
+	while (position < head) {
+		const struct perf_event_header *record = word_at(ring, position);
+
+		if (record->type == PERF_RECORD_LOST)
+			ring->reported_lost += *(const uint64_t *)word_at(ring, position + 2 * sizeof(uint64_t));
+		position += MAX(record->size, RECORD_HEADER_SIZE);
+	}
+}
+
+static GBytes *copy_trimmed(const struct ring *ring, const struct header *header, uint64_t position, uint64_t head)
+{
+	size_t capacity = 0, used = 0;
+	uint8_t *block = NULL;
+
+	while (position < head) {
+		const struct perf_event_header *record = word_at(ring, position);
+		size_t size = MAX(record->size, RECORD_HEADER_SIZE);
+		const uint8_t *from = (const uint8_t *)record;
+
+		if (used + size > capacity) {
+			capacity = 2 * (used + size);
+			block = g_realloc(block, capacity);
+		}
+		if (record->type != PERF_RECORD_SAMPLE || from + size > ring->data + ring->size) {
+			copy_out(ring, position, size, block + used);
+			from = block + used;
+		}
+		used += record->type == PERF_RECORD_SAMPLE ? move_trimmed(header, from, size, block + used) : size;
+		position += size;
+	}
+	return g_bytes_new_take(g_realloc(block, used), used);
+}
+
+static GBytes *copy_whole(const struct ring *ring, uint64_t position, uint64_t head)
+{
+	uint8_t *block = g_malloc(head - position);
+
+	copy_out(ring, position, head - position, block);
+	return g_bytes_new_take(block, head - position);
+}
+
+GBytes *ring_read(struct ring *ring, const struct header *dump_events)
+{
+	uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+	uint64_t tail = ring->control->data_tail;
+
+	if (head == tail)
+		return NULL;
+
+	GBytes *block = dump_events ? copy_trimmed(ring, dump_events, tail, head) : copy_whole(ring, tail, head);
+
+	count_losses(ring, tail, head);
+	__atomic_store_n(&ring->control->data_tail, head, __ATOMIC_SEQ_CST);
+	return block;
+}
