@@ -59,19 +59,12 @@ const char *tracefs_reach(GError **error)
 	return folder;
 }
 
-static bool is_glob(const char *pattern)
+/* One read, where walking the folders takes a stat() for each. It lacks the tracer's own events. */
+static GStrv all_tracepoints(void)
 {
-	return strpbrk(pattern, "*?[") != NULL;
-}
+	g_autofree char *listed = tracefs_instance_file_read(NULL, "available_events", NULL);
 
-static void match_in_system(const char *folder, const char *system, const char *pattern, GPtrArray *found)
-{
-	char **names = tracefs_system_events(folder, system);
-
-	for (char **name = names; name && *name; name++)
-		if (fnmatch(pattern, *name, 0) == 0)
-			g_ptr_array_add(found, g_strconcat(system, ":", *name, NULL));
-	tracefs_list_free(names);
+	return g_strsplit(listed ?: "", "\n", -1);
 }
 
 static int compare_strings(const void *a, const void *b)
@@ -81,20 +74,16 @@ static int compare_strings(const void *a, const void *b)
 
 GStrv tracepoints_match(const char *system_pattern, const char *name_pattern, GError **error)
 {
-	const char *folder = tracefs_reach(error);
-
-	if (!folder)
+	if (!tracefs_reach(error))
 		return NULL;
 
+	g_autofree char *pattern = g_strconcat(system_pattern, ":", name_pattern, NULL);
+	g_auto(GStrv) all = all_tracepoints();
 	GPtrArray *found = g_ptr_array_new();
-	char **systems = is_glob(system_pattern) ? tracefs_event_systems(folder) : NULL;
 
-	for (char **system = systems; system && *system; system++)
-		if (fnmatch(system_pattern, *system, 0) == 0)
-			match_in_system(folder, *system, name_pattern, found);
-	tracefs_list_free(systems);
-	if (!is_glob(system_pattern))
-		match_in_system(folder, system_pattern, name_pattern, found);
+	for (char **name = all; *name; name++)
+		if (fnmatch(pattern, *name, 0) == 0)
+			g_ptr_array_add(found, g_strdup(*name));
 	g_ptr_array_sort(found, compare_strings);
 	g_ptr_array_add(found, NULL);
 	return (GStrv)g_ptr_array_free(found, FALSE);

@@ -14,7 +14,7 @@ const char *tracefs_reach(GError **error);
 /** The payload of FEATURE_TRACING_DATA for @tracepoints, a NULL-terminated list of "system:name". */
 GBytes *tracing_data_make(const char *const *tracepoints, GError **error);
 
-/** The tracepoints ("system:name") that match the two globs, sorted. */
+/** The tracepoints ("system:name") that match the two globs, sorted. Those of the ftrace system match none. */
 GStrv tracepoints_match(const char *system_pattern, const char *name_pattern, GError **error);
 
 /** The text of one of a tracepoint's files, such as "id" or "format". On NULL, errno has the cause. */
