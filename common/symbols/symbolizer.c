@@ -3,6 +3,7 @@
 #include "common/cli/escape.h"
 #include "common/cli/message.h"
 #include "common/symbols/demangle.h"
+#include "common/symbols/embedded.h"
 #include "common/symbols/kernel_source.h"
 #include "common/symbols/kernel_symbols.h"
 #include "common/symbols/module_source.h"
@@ -16,6 +17,7 @@
 
 struct carried_names {
 	struct simpleperf_names *simpleperf;
+	struct embedded_names *embedded;
 };
 
 struct slot {
@@ -74,6 +76,7 @@ void symbolizer_destroy(struct symbolizer *symbolizer)
 		struct carried_names *names = &g_array_index(symbolizer->recordings, struct carried_names, i);
 
 		simpleperf_names_destroy(names->simpleperf);
+		embedded_names_destroy(names->embedded);
 	}
 	g_array_unref(symbolizer->recordings);
 	module_files_destroy(symbolizer->context.modules);
@@ -85,11 +88,11 @@ void symbolizer_destroy(struct symbolizer *symbolizer)
 
 void symbolizer_add_recording(struct symbolizer *symbolizer, const struct header *header)
 {
-	struct carried_names names = { simpleperf_names_create(header) };
+	struct carried_names names = { simpleperf_names_create(header), embedded_names_create(header) };
 	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&symbolizer->lock);
 
 	kernel_symbols_add_recording(symbolizer->context.kernel, header);
-	if (names.simpleperf)
+	if (names.simpleperf || names.embedded)
 		g_array_append_val(symbolizer->recordings, names);
 }
 
@@ -117,6 +120,8 @@ static void ask_recording(struct symbolizer *symbolizer, struct slot *slot, size
 	g_mutex_unlock(&symbolizer->lock);
 	if (names.simpleperf)
 		object_sources_add_carried(slot->sources, simpleperf_source_create(names.simpleperf, slot->object));
+	if (names.embedded)
+		object_sources_add_carried(slot->sources, embedded_source_create(names.embedded, slot->object));
 }
 
 static void offer_vmlinux(struct symbolizer *symbolizer, const struct object *kernel)

@@ -32,6 +32,11 @@ struct pipeline_opts {
 	bool unwind;
 	uint64_t kept_user_regs;
 	bool join_stacks;
+	/* Optional, and called on the pipeline's thread: with each finished record, file or not, and after each round.
+	 */
+	bool (*record)(void *context, const struct record *record); /* false makes pipeline_failed() true */
+	void (*idle)(void *context);
+	void *context;
 	bool no_build_ids; /* leave the header without them */
 	bool quiet;	   /* show no progress */
 	const volatile sig_atomic_t

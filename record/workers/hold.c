@@ -1,0 +1,33 @@
+#include "record/workers/hold.h"
+
+#include "format/descriptor.h"
+
+#include <glib.h>
+
+static void foreign_root_clear(void *pointer)
+{
+	struct foreign_root *root = pointer;
+
+	clear_fd(&root->fd);
+	clear_fd(&root->namespace_fd);
+}
+
+void foreign_root_release(struct foreign_root *root)
+{
+	if (root)
+		g_atomic_rc_box_release_full(root, foreign_root_clear);
+}
+
+static void hold_clear(void *pointer)
+{
+	struct hold *hold = pointer;
+
+	clear_fd(&hold->fd);
+	foreign_root_release(hold->root);
+}
+
+void hold_release(struct hold *hold)
+{
+	if (hold)
+		g_atomic_rc_box_release_full(hold, hold_clear);
+}

@@ -1,0 +1,348 @@
+#include "record/workers/holder.h"
+
+#include "common/machine/mapped.h"
+#include "record/workers/lookups.h"
+
+#include <inttypes.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+#define HOLDS_MAX 4096
+#define COPY_MAX_SIZE (32u << 20)
+#define COPIES_MAX_SIZE (48u << 20)
+/* Of this many of the latest processes, the parent is known. */
+#define PARENTS_KEPT 4096
+
+/** A file of one identity at one path, or the JIT of one process. */
+struct entry {
+	struct hold *hold;     /* or NULL */
+	struct lookup *lookup; /* the latest */
+	int64_t used_us;
+	uint64_t mapped_time;
+	bool wanted;  /* by holder_get() */
+	bool evicted; /* for lack of room */
+	bool stale;   /* its process has called exec */
+};
+
+struct holder {
+	GMutex lock;
+	bool keeps;
+	struct lookups *lookups;
+	GHashTable *entries;	  /* by file_key() or jit_key() */
+	GHashTable *unidentified; /* mapping_key() -> struct lookup */
+	size_t hold_count, hold_limit;
+	uint64_t copies_size;
+	struct {
+		uint32_t pid, parent;
+	} parents[PARENTS_KEPT];
+};
+
+static char *file_key(const struct build_id *id, uint64_t content_hash, const char *path)
+{
+	size_t length = strlen(path) - (g_str_has_suffix(path, DELETED_SUFFIX) ? strlen(DELETED_SUFFIX) : 0);
+
+	return g_strdup_printf("%s %" PRIx64 " %.*s", build_id_text(id).text, content_hash, (int)length, path);
+}
+
+static char *jit_key(uint32_t pid)
+{
+	return g_strdup_printf("jit %u", pid);
+}
+
+/* An inode can be overwritten, so each new mapping of one is looked at afresh. */
+static char *mapping_key(const struct mmap_record *mmap, uint64_t time)
+{
+	return g_strdup_printf("%" PRIx64 " %x %x %" PRIx64 " %s", time, mmap->inode.major, mmap->inode.minor,
+			       mmap->inode.number, mmap->path);
+}
+
+static struct entry *entry_of(struct holder *holder, const struct object *object)
+{
+	g_autofree char *key = object->kind == OBJECT_JIT
+				       ? jit_key(object->pid)
+				       : file_key(&object->build_id, object->content_hash, object->path);
+
+	return g_hash_table_lookup(holder->entries, key);
+}
+
+/* Takes @key. */
+static struct entry *use_entry(struct holder *holder, char *key, uint64_t time)
+{
+	struct entry *entry = g_hash_table_lookup(holder->entries, key);
+
+	if (entry)
+		g_free(key);
+	else
+		g_hash_table_insert(holder->entries, key, entry = g_new0(struct entry, 1));
+	entry->used_us = g_get_monotonic_time();
+	entry->mapped_time = MAX(entry->mapped_time, time);
+	return entry;
+}
+
+static void entry_free(void *pointer)
+{
+	struct entry *entry = pointer;
+
+	hold_release(entry->hold);
+	lookup_release(entry->lookup);
+	g_free(entry);
+}
+
+static void let_go(struct holder *holder, struct entry *entry)
+{
+	if (!entry->hold)
+		return;
+	holder->hold_count--;
+	holder->copies_size -= entry->hold->file.copy_size;
+	g_clear_pointer(&entry->hold, hold_release);
+}
+
+/* Of a file that nothing has sampled. If it is after all, it is looked up again. */
+static bool evict_oldest(struct holder *holder)
+{
+	struct entry *oldest = NULL, *entry;
+	GHashTableIter all;
+
+	g_hash_table_iter_init(&all, holder->entries);
+	while (g_hash_table_iter_next(&all, NULL, (void **)&entry))
+		if (entry->hold && !entry->wanted && (!oldest || entry->used_us < oldest->used_us))
+			oldest = entry;
+	if (oldest) {
+		let_go(holder, oldest);
+		oldest->evicted = true;
+	}
+	return oldest != NULL;
+}
+
+static void take_hold(void *context, const struct lookup *lookup, struct hold *hold)
+{
+	struct holder *holder = context;
+	const struct mapped_file *file = &hold->file;
+	struct entry *entry = use_entry(holder,
+					*lookup->path ? file_key(&file->build_id, file->content_hash, lookup->path)
+						      : jit_key(lookup->request.lineage[0]),
+					lookup->request.time);
+	bool better = !entry->hold || (!file->process_gone && (entry->hold->file.process_gone || !*lookup->path));
+
+	entry->lookup = entry->lookup ?: g_rc_box_acquire((struct lookup *)lookup);
+	if (holder->keeps && better)
+		let_go(holder, entry);
+	if (!holder->keeps || !better || (holder->hold_count >= holder->hold_limit && !evict_oldest(holder))) {
+		hold_release(hold);
+		return;
+	}
+	entry->hold = hold;
+	holder->hold_count++;
+	holder->copies_size += file->copy_size;
+}
+
+struct holder *holder_create(bool keeps)
+{
+	struct holder *holder = g_new0(struct holder, 1);
+	struct rlimit descriptors = { 0 };
+
+	getrlimit(RLIMIT_NOFILE, &descriptors);
+	g_mutex_init(&holder->lock);
+	holder->keeps = keeps;
+	holder->hold_limit = MIN(descriptors.rlim_cur / 4, HOLDS_MAX);
+	holder->entries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, entry_free);
+	holder->unidentified = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, lookup_release);
+	holder->lookups = lookups_create(&holder->lock, take_hold, holder);
+	return holder;
+}
+
+void holder_destroy(struct holder *holder)
+{
+	if (!holder)
+		return;
+	lookups_destroy(holder->lookups);
+	g_hash_table_unref(holder->entries);
+	g_hash_table_unref(holder->unidentified);
+	g_mutex_clear(&holder->lock);
+	g_free(holder);
+}
+
+static struct lookup *look_up(struct holder *holder, const struct mmap_record *mmap, uint64_t time)
+{
+	struct open_request request = {
+		.tid = mmap->tid,
+		.lineage = { mmap->pid },
+		.start = mmap->start,
+		.size = mmap->size,
+		.build_id = mmap->build_id,
+		.inode = mmap->inode,
+		.time = time,
+	};
+
+	for (size_t i = 1; i < LINEAGE_MAX && request.lineage[i - 1]; i++)
+		if (holder->parents[request.lineage[i - 1] % PARENTS_KEPT].pid == request.lineage[i - 1])
+			request.lineage[i] = holder->parents[request.lineage[i - 1] % PARENTS_KEPT].parent;
+	if (holder->keeps && time && holder->copies_size < COPIES_MAX_SIZE)
+		request.copy_room = MIN(COPIES_MAX_SIZE - holder->copies_size, COPY_MAX_SIZE);
+	return lookups_start(holder->lookups, &request, mmap->path);
+}
+
+/* Takes @key. */
+static void want_hold(struct holder *holder, char *key, const struct mmap_record *mmap, uint64_t time)
+{
+	struct entry *entry = use_entry(holder, key, time);
+	bool held = entry->hold && !entry->hold->file.process_gone;
+
+	if (!entry->stale && (held || (entry->lookup && entry->lookup->pending)))
+		return;
+	entry->stale = entry->evicted = false;
+	lookup_release(entry->lookup);
+	entry->lookup = look_up(holder, mmap, time);
+}
+
+static void want_jit(struct holder *holder, uint32_t pid, uint32_t tid, uint64_t time)
+{
+	if (holder->keeps)
+		want_hold(holder, jit_key(pid), &(struct mmap_record){ .pid = pid, .tid = tid, .path = "" }, time);
+}
+
+static bool is_code(const struct mmap_record *mmap)
+{
+	return mmap->mode == MODE_USER && mmap->prot & PROT_EXEC;
+}
+
+static void notice_mapping(struct holder *holder, const struct mmap_record *mmap, uint64_t time)
+{
+	enum object_kind kind = mapping_kind(mmap);
+
+	if (kind == OBJECT_JIT || (g_str_has_prefix(mmap->path, "/memfd:") && !mmap->build_id.size))
+		want_jit(holder, mmap->pid, mmap->tid, time);
+	if (kind != OBJECT_FILE)
+		return;
+	if (!mmap->build_id.size) {
+		g_autofree char *key = mapping_key(mmap, time);
+
+		if (!g_hash_table_contains(holder->unidentified, key))
+			g_hash_table_insert(holder->unidentified, g_steal_pointer(&key), look_up(holder, mmap, time));
+	} else if (holder->keeps) {
+		want_hold(holder, file_key(&mmap->build_id, 0, mmap->path), mmap, time);
+	}
+}
+
+/* Whatever was known of the JIT of @pid is now of another program. Returns whether there was one. */
+static bool outdate_jit(struct holder *holder, uint32_t pid)
+{
+	struct entry *entry = entry_of(holder, &(struct object){ .kind = OBJECT_JIT, .pid = pid });
+
+	if (entry)
+		entry->stale = true;
+	return entry != NULL;
+}
+
+static void notice_fork(struct holder *holder, const struct task_record *task, uint64_t time)
+{
+	const struct entry *inherited =
+		entry_of(holder, &(struct object){ .kind = OBJECT_JIT, .pid = task->parent_pid });
+
+	holder->parents[task->pid % PARENTS_KEPT].pid = task->pid;
+	holder->parents[task->pid % PARENTS_KEPT].parent = task->parent_pid;
+	outdate_jit(holder, task->pid);
+	if (inherited && !inherited->stale && !task->synthesized)
+		want_jit(holder, task->pid, task->tid, time);
+}
+
+void holder_notice(struct holder *holder, const struct record *record)
+{
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&holder->lock);
+	struct mmap_record mmap;
+	struct task_record task;
+	struct comm_record comm;
+
+	if (record->type == PERF_RECORD_MMAP2 && mmap_decode(record, &mmap) && is_code(&mmap))
+		notice_mapping(holder, &mmap, record->time);
+	else if (record->type == PERF_RECORD_FORK && task_decode(record, &task) && task.pid == task.tid)
+		notice_fork(holder, &task, record->time);
+	else if (record->type == PERF_RECORD_COMM && comm_decode(record, &comm) && comm.exec)
+		outdate_jit(holder, comm.pid);
+}
+
+bool holder_identify(struct holder *holder, struct mmap_record *mmap, uint64_t time)
+{
+	if (!is_code(mmap) || mmap->build_id.size)
+		return false;
+
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&holder->lock);
+	g_autofree char *key = mapping_key(mmap, time);
+	struct lookup *lookup = g_hash_table_lookup(holder->unidentified, key);
+
+	if (!lookup)
+		return false;
+	lookups_await(holder->lookups, lookup);
+	mmap->build_id = lookup->build_id;
+	if (lookup->content_hash)
+		mmap->inode.generation = lookup->content_hash;
+	return lookup->build_id.size || lookup->content_hash;
+}
+
+struct hold *holder_get(struct holder *holder, const struct object *object)
+{
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&holder->lock);
+	struct entry *entry = entry_of(holder, object);
+
+	if (!entry)
+		return NULL;
+	entry->wanted = true;
+	if (entry->evicted) {
+		struct lookup *earlier = entry->lookup;
+
+		entry->evicted = false;
+		entry->lookup = lookups_start(holder->lookups, &earlier->request, earlier->path);
+		lookup_release(earlier);
+	}
+	/* Only the thread that calls this removes entries, so @entry outlasts the wait. */
+	if (!entry->hold || !*entry->lookup->path)
+		lookups_await(holder->lookups, entry->lookup);
+	return entry->hold ? g_atomic_rc_box_acquire(entry->hold) : NULL;
+}
+
+void holder_mark_mapped(struct holder *holder, const struct object *object)
+{
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&holder->lock);
+	struct entry *entry = entry_of(holder, object);
+
+	if (entry)
+		entry->used_us = g_get_monotonic_time();
+}
+
+static bool entry_is_idle(const struct entry *entry, struct idleness idleness)
+{
+	return entry->used_us < idleness.idle_since_us && entry->mapped_time <= idleness.time;
+}
+
+bool holder_is_idle(struct holder *holder, const struct object *object, struct idleness idleness)
+{
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&holder->lock);
+	const struct entry *entry = entry_of(holder, object);
+
+	return entry && entry_is_idle(entry, idleness);
+}
+
+bool holder_release_idle(struct holder *holder, struct idleness idleness)
+{
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&holder->lock);
+	bool was_wanted = false;
+	struct lookup *lookup;
+	struct entry *entry;
+	GHashTableIter all;
+
+	lookups_tidy(holder->lookups);
+	g_hash_table_iter_init(&all, holder->entries);
+	while (g_hash_table_iter_next(&all, NULL, (void **)&entry)) {
+		if (!entry_is_idle(entry, idleness))
+			continue;
+		was_wanted |= entry->wanted;
+		let_go(holder, entry);
+		g_hash_table_iter_remove(&all);
+	}
+	g_hash_table_iter_init(&all, holder->unidentified);
+	while (g_hash_table_iter_next(&all, NULL, (void **)&lookup))
+		if (!lookup->pending && lookup->request.time < idleness.time &&
+		    lookup->deadline_us < idleness.idle_since_us)
+			g_hash_table_iter_remove(&all);
+	return was_wanted;
+}

@@ -1,0 +1,299 @@
+#include "record/workers/processor.h"
+
+#include "common/machine/mapped.h"
+#include "common/objects/identity.h"
+#include "format/order.h"
+#include "record/workers/rule_client.h"
+
+#define CHECKPOINT_INTERVAL_US (G_USEC_PER_SEC / 5)
+#define SWEEP_INTERVAL_US G_USEC_PER_SEC
+/* A file is let go once nothing has mapped it for this long, and a worker ends once nothing has asked it. */
+#define FILE_IDLE_US (3 * G_USEC_PER_SEC)
+#define WORKER_IDLE_US (30 * G_USEC_PER_SEC)
+
+struct processor {
+	struct processor_context context;
+	struct object_table *objects;
+	struct order *order;
+	struct rule_client *rules;
+	struct unwinder *unwinder;
+	struct rewriter *rewriter;
+	struct build_id vdso_id;
+	GByteArray *encoded;
+	GBytes *later_features[FEATURE_COUNT];
+	struct output_file *file;
+	uint64_t time; /* of the latest record */
+	int64_t checkpoint_due_us, sweep_due_us;
+};
+
+bool processor_unwinds(const struct header *header, const struct pipeline_opts *opts)
+{
+	for (size_t i = 0; i < header->events->len; i++)
+		if (event_has(header_event(header, i), PERF_SAMPLE_STACK_USER))
+			return opts->unwind;
+	return false;
+}
+
+static bool is_overloaded(void *processor)
+{
+	return g_atomic_int_get(((struct processor *)processor)->context.overloaded);
+}
+
+static void add(struct processor *processor, const struct record *record)
+{
+	const struct pipeline_opts *opts = processor->context.opts;
+
+	record = rewriter_add(processor->rewriter, record, is_overloaded(processor));
+	if (record && opts->record && !opts->record(opts->context, record))
+		g_atomic_int_set(processor->context.failed, true);
+}
+
+static void add_encoded(struct processor *processor)
+{
+	struct record record;
+
+	if (record_view(processor->context.header, processor->encoded->data, processor->encoded->len, &record))
+		add(processor, &record);
+	g_byte_array_set_size(processor->encoded, 0);
+}
+
+struct processor *processor_create(const struct processor_context *context)
+{
+	struct processor *processor = g_new0(struct processor, 1);
+	struct rewriter_opts opts = { .kept_user_regs = context->opts->kept_user_regs, .trim_chains = true };
+
+	processor->context = *context;
+	processor->objects = object_table_create();
+	processor->order = order_create(context->header);
+	processor->rules = rule_client_create(context->holder, is_overloaded, processor);
+	if (processor_unwinds(context->header, context->opts))
+		opts.unwinder = processor->unwinder =
+			unwinder_create(&(struct unwinder_opts){ .provide = rule_client_answer,
+								 .provider = processor->rules,
+								 .join_stacks = context->opts->join_stacks });
+	processor->rewriter = rewriter_create(context->header, processor->objects, &opts);
+	processor->vdso_id = build_id_of_image(own_vdso_image());
+	processor->encoded = g_byte_array_new();
+	note_encode(processor->encoded, context->header, NOTE_OBJECT_IDENTITY, NULL, 0);
+	processor_push(processor, g_bytes_new(processor->encoded->data, processor->encoded->len));
+	g_byte_array_set_size(processor->encoded, 0);
+	return processor;
+}
+
+void processor_destroy(struct processor *processor)
+{
+	if (!processor)
+		return;
+	for (size_t i = 0; i < FEATURE_COUNT; i++)
+		g_bytes_unref(processor->later_features[i]);
+	g_byte_array_unref(processor->encoded);
+	rewriter_destroy(processor->rewriter);
+	unwinder_destroy(processor->unwinder);
+	rule_client_destroy(processor->rules);
+	order_destroy(processor->order);
+	object_table_destroy(processor->objects);
+	g_free(processor);
+}
+
+static bool identify(struct processor *processor, struct mmap_record *mmap, uint64_t time)
+{
+	if (mapping_kind(mmap) != OBJECT_VDSO)
+		return holder_identify(processor->context.holder, mmap, time);
+	/* A process of another word size has another vdso. */
+	if ((mmap->start > UINT32_MAX) != (sizeof(void *) > sizeof(uint32_t)))
+		return false;
+	mmap->build_id = processor->vdso_id;
+	return true;
+}
+
+/* Reading the kernel's symbols takes a while, and a module may be gone by the end. */
+static void prepare_kernel_names(struct processor *processor, const struct mmap_record *mmap, uint64_t time)
+{
+	struct machine *machine = rewriter_machine(processor->rewriter);
+	const struct mapping *mapping = address_space_find(machine_space(machine, NULL, MODE_KERNEL), mmap->start);
+
+	if (mapping && (mapping->object->kind == OBJECT_KERNEL || (mapping->object->kind == OBJECT_MODULE && time)))
+		finisher_prepare(processor->context.finisher, mapping->object);
+}
+
+static void add_mapping(struct processor *processor, const struct record *record)
+{
+	struct stamp stamp = record_stamp(record);
+	struct mmap_record mmap;
+
+	if (!mmap_decode(record, &mmap))
+		return;
+	if (identify(processor, &mmap, record->time)) {
+		mmap_encode(processor->encoded, &mmap, &stamp);
+		add_encoded(processor);
+	} else {
+		add(processor, record);
+	}
+	if (mmap.mode == MODE_KERNEL && processor->context.opts->embed != EMBED_NONE)
+		prepare_kernel_names(processor, &mmap, record->time);
+}
+
+static void process_released(struct processor *processor)
+{
+	for (const struct record *record; (record = order_pop(processor->order));) {
+		processor->time = MAX(processor->time, record->time);
+		if (record->type == PERF_RECORD_MMAP2)
+			add_mapping(processor, record);
+		else
+			add(processor, record);
+	}
+}
+
+void processor_push(struct processor *processor, GBytes *block)
+{
+	order_push(processor->order, block);
+}
+
+static bool has_sound_file(const struct processor *processor)
+{
+	return processor->file && !processor->file->error;
+}
+
+/* What the file's samples have hit and no earlier task has; with @idleness, only in files that are about to go. */
+static GArray *take_tasks(struct processor *processor, const struct idleness *idleness)
+{
+	struct holder *holder = processor->context.holder;
+	struct hits *hits = processor->file->records.hits;
+	const GPtrArray *objects = hits_objects(hits);
+	GArray *tasks = naming_tasks_create();
+
+	for (size_t i = 0; i < objects->len && processor->context.opts->embed != EMBED_NONE; i++) {
+		struct naming_task task = { .object = objects->pdata[i] };
+		bool needs_hold = task.object->kind == OBJECT_FILE || task.object->kind == OBJECT_JIT;
+
+		if (!hits_pending(hits, task.object) || task.object->guest ||
+		    (idleness && !holder_is_idle(holder, task.object, *idleness)))
+			continue;
+		task.hold = needs_hold ? holder_get(holder, task.object) : NULL;
+		if (needs_hold && !task.hold)
+			continue;
+		task.hits = hits_take(hits, task.object);
+		g_array_append_val(tasks, task);
+	}
+	return tasks;
+}
+
+static void mark_mapped(struct processor *processor)
+{
+	g_autoptr(GPtrArray) threads = machine_threads(rewriter_machine(processor->rewriter));
+	g_autoptr(GHashTable) processes = g_hash_table_new(NULL, NULL);
+	g_autofree bool *marked = g_new0(bool, object_table_count(processor->objects));
+
+	for (size_t i = 0; i < threads->len; i++) {
+		struct process *process = ((const struct thread *)threads->pdata[i])->process;
+
+		if (!g_hash_table_add(processes, process))
+			continue;
+		for (size_t at = 0; at < process->space.count; at++) {
+			const struct object *object = process->space.mappings[at].object;
+
+			if (!marked[object->id])
+				holder_mark_mapped(processor->context.holder, object);
+			marked[object->id] = true;
+		}
+	}
+}
+
+static void sweep(struct processor *processor, int64_t now_us)
+{
+	const struct idleness idleness = { now_us - FILE_IDLE_US, processor->time };
+
+	mark_mapped(processor);
+	if (has_sound_file(processor))
+		finisher_add(processor->context.finisher, processor->file, take_tasks(processor, &idleness), false);
+	rule_client_retire(processor->rules, holder_release_idle(processor->context.holder, idleness)
+						     ? INT64_MAX
+						     : now_us - WORKER_IDLE_US);
+}
+
+void processor_end_round(struct processor *processor)
+{
+	const struct pipeline_opts *opts = processor->context.opts;
+	struct output_file *file = processor->file;
+
+	order_end_round(processor->order);
+	process_released(processor);
+	if (opts->idle)
+		opts->idle(opts->context);
+
+	int64_t now_us = g_get_monotonic_time();
+
+	if (has_sound_file(processor)) {
+		writer_end_round(file->records.writer);
+		if (now_us >= processor->checkpoint_due_us || file->given.pipe) {
+			processor->checkpoint_due_us = now_us + CHECKPOINT_INTERVAL_US;
+			if (!writer_checkpoint(file->records.writer, &file->error))
+				g_atomic_int_set(processor->context.failed, true);
+		}
+	}
+	if (now_us >= processor->sweep_due_us) {
+		processor->sweep_due_us = now_us + SWEEP_INTERVAL_US;
+		sweep(processor, now_us);
+	}
+}
+
+void processor_flush(struct processor *processor)
+{
+	order_flush(processor->order);
+	process_released(processor);
+}
+
+void processor_end_file(struct processor *processor)
+{
+	struct output_file *file = processor->file;
+
+	if (!file)
+		return;
+	rewriter_set_output(processor->rewriter, NULL);
+	if (!file->error) {
+		struct writer *writer = file->records.writer;
+
+		if (file->records.samples)
+			writer_set_feature(writer, FEATURE_SAMPLE_TIME, rewritten_sample_time(&file->records));
+		if (!processor->context.opts->no_build_ids)
+			writer_set_feature(writer, FEATURE_BUILD_ID, hits_build_ids(file->records.hits));
+		writer_finish(writer, &file->error);
+	}
+	finisher_add(processor->context.finisher, file, file->error ? NULL : take_tasks(processor, NULL), true);
+	processor->file = NULL;
+}
+
+void processor_begin_file(struct processor *processor, const struct pipeline_file *given)
+{
+	const struct writer_opts opts = { given->pipe, given->zstd_level,
+					  processor->context.opts->embed != EMBED_NONE };
+	struct output_file *file = g_new0(struct output_file, 1);
+
+	processor_end_file(processor);
+	processor->file = file;
+	file->given = *given;
+	file->records.hits = hits_create();
+	file->records.writer = writer_create(given->fd, rewriter_header(processor->rewriter), &opts, &file->error);
+	if (file->error) {
+		g_atomic_int_set(processor->context.failed, true);
+		return;
+	}
+	for (enum feature feature = 0; feature < FEATURE_COUNT; feature++)
+		if (processor->later_features[feature])
+			writer_set_feature(file->records.writer, feature,
+					   g_bytes_ref(processor->later_features[feature]));
+	rewriter_set_output(processor->rewriter, &file->records);
+}
+
+void processor_set_feature(struct processor *processor, enum feature feature, GBytes *payload)
+{
+	g_bytes_unref(processor->later_features[feature]);
+	processor->later_features[feature] = payload;
+	if (has_sound_file(processor))
+		writer_set_feature(processor->file->records.writer, feature, g_bytes_ref(payload));
+}
+
+uint64_t processor_file_size(const struct processor *processor)
+{
+	return has_sound_file(processor) ? writer_size(processor->file->records.writer) : 0;
+}
