@@ -95,6 +95,15 @@ static int compare_starts(const void *a, const void *b)
 	return (left->start > right->start) - (left->start < right->start);
 }
 
+uint64_t loaded_section_address(const char *module, const char *section)
+{
+	g_autofree char *path = g_strdup_printf("/sys/module/%s/sections/%s", module, section);
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	char text[32] = "";
+
+	return fd >= 0 && read(fd, text, sizeof(text) - 1) > 0 ? strtoull(text, NULL, 16) : 0;
+}
+
 static void read_all_sections(struct loaded_module *module)
 {
 	g_autofree char *path = g_strdup_printf("/sys/module/%s/sections", module->name);
@@ -103,9 +112,7 @@ static void read_all_sections(struct loaded_module *module)
 	if (!folder)
 		return;
 	for (const struct dirent *entry; (entry = readdir(folder));) {
-		AUTO_CLOSE int fd = openat(dirfd(folder), entry->d_name, O_RDONLY | O_CLOEXEC);
-		char text[32] = "";
-		uint64_t start = fd >= 0 && read(fd, text, sizeof(text) - 1) > 0 ? strtoull(text, NULL, 16) : 0;
+		uint64_t start = loaded_section_address(module->name, entry->d_name);
 
 		if (start)
 			loaded_module_add_section(module, (struct module_section){ entry->d_name, start, 0 });

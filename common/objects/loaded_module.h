@@ -52,6 +52,9 @@ GArray *module_listings_read(void);
 /** Of size 0 if no module of that name is loaded. */
 struct build_id build_id_of_loaded_module(const char *name);
 
+/** Of any section, code or not. 0 if it is not loaded or is hidden from us. */
+uint64_t loaded_section_address(const char *module, const char *section);
+
 /**
  * Read a module's build id and sections. Only root may see the sections. The kernel does not tell their sizes, so each
  * extends to whatever comes next in this module or in @listings. Init sections are included, though they may be gone.

@@ -20,6 +20,7 @@ bool unit_next(Dwarf *dwarf, Dwarf_CU **unit, Dwarf_Die *entry);
 bool entry_number(Dwarf_Die *entry, unsigned attribute, Dwarf_Word *value);
 bool entry_reference(Dwarf_Die *entry, unsigned attribute, Dwarf_Die *target);
 bool entry_is_named(Dwarf_Die *entry, const char *name);
+bool entry_is_flagged(Dwarf_Die *entry, unsigned attribute);
 /** 0 and NULL if unknown. */
 unsigned entry_line(Dwarf_Die *entry);
 const char *entry_file(Dwarf_Die *entry);

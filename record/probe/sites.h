@@ -13,6 +13,7 @@ struct site {
 	/* From DWARF, where it was consulted; `addr` is NULL otherwise. */
 	Dwarf_Die function; /* the one with a frame */
 	Dwarf_Die scope;    /* that, or the inlined copy whose variables are meant */
+	uint32_t view;	    /* the moment at that address; see location_list.h */
 	const char *file;   /* for a site that was found by line */
 	unsigned line;
 

@@ -1,0 +1,160 @@
+#include "record/probe/function_sites.h"
+
+#include "record/probe/entries.h"
+#include "record/probe/unit_filter.h"
+
+struct search {
+	GArray *sites;
+	struct probe_image *image;
+	const struct name_pattern *pattern;
+	const char *file;
+	struct unit_filter *filter; /* or NULL */
+	GHashTable *names;	    /* an abstract origin's place in memory -> its full name if it matches, else NULL */
+};
+
+static char *name_if_matching(const struct search *search, Dwarf_Die *entry)
+{
+	g_autofree char *name = entry_full_name(entry);
+	Dwarf_Attribute attribute;
+	const char *linkage_name = dwarf_formstring(dwarf_attr_integrate(entry, DW_AT_linkage_name, &attribute));
+
+	if (!name_pattern_matches(search->pattern, name) && g_strcmp0(linkage_name, search->pattern->text) != 0)
+		return NULL;
+	if (search->file && !(entry_file(entry) && path_has_tail(entry_file(entry), search->file)))
+		return NULL;
+	return g_steal_pointer(&name);
+}
+
+static const char *matching_name(struct search *search, Dwarf_Die *entry)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Die origin;
+	void *name;
+
+	if (!dwarf_formref_die(dwarf_attr(entry, DW_AT_abstract_origin, &attribute), &origin))
+		origin = *entry;
+	if (!g_hash_table_lookup_extended(search->names, origin.addr, NULL, &name)) {
+		name = name_if_matching(search, entry);
+		g_hash_table_insert(search->names, origin.addr, name);
+	}
+	return name;
+}
+
+/* gcc splits a function and may inline the tail again. It shows that as a call from where the function's name stands.
+ */
+static bool is_rejoined_piece(Dwarf_Die *copy)
+{
+	Dwarf_Word line, column = 0, declared_column = 0;
+
+	entry_number(copy, DW_AT_call_column, &column);
+	entry_number(copy, DW_AT_decl_column, &declared_column);
+	return entry_number(copy, DW_AT_call_line, &line) && line == entry_line(copy) && column == declared_column &&
+	       column;
+}
+
+static void consider(struct search *search, Dwarf_Die *entry, Dwarf_Die *function)
+{
+	const char *plain_name = dwarf_diename(entry);
+	bool inlined = entry != function;
+	Dwarf_Addr address;
+
+	if (!plain_name || !name_pattern_may_match(search->pattern, plain_name))
+		return;
+	if (search->filter && !inlined)
+		unit_filter_add_entry(search->filter, entry);
+	if (!entry_start(entry, &address))
+		return;
+
+	/* The entries of functions that the linker dropped remain, at addresses near 0. */
+	const struct symbol *symbol = probe_image_function(search->image, address);
+	Dwarf_Addr function_start;
+
+	if (!symbol || !entry_start(function, &function_start) || !probe_image_function(search->image, function_start))
+		return;
+	if (inlined ? is_rejoined_piece(entry) : symbol_is_piece(symbol->name))
+		return;
+
+	Dwarf_Word view = 0;
+
+	entry_number(entry, DW_AT_GNU_entry_view, &view);
+
+	struct site site = {
+		address, symbol, g_strdup(matching_name(search, entry)), inlined, *function, *entry, view
+	};
+
+	if (site.name)
+		g_array_append_val(search->sites, site);
+}
+
+static void walk(struct search *search, Dwarf_Die *parent, Dwarf_Die *function, int depth)
+{
+	FOR_EACH_CHILD(child, parent)
+	{
+		int tag = dwarf_tag(&child);
+		Dwarf_Die *holder = tag == DW_TAG_subprogram ? &child : function;
+
+		if (holder && (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine))
+			consider(search, &child, holder);
+		if (depth < ENTRY_DEPTH_MAX && tag != DW_TAG_enumeration_type && dwarf_haschildren(&child) > 0 &&
+		    !(tag == DW_TAG_subprogram && dwarf_hasattr(&child, DW_AT_declaration)))
+			walk(search, &child, holder, depth + 1);
+	}
+}
+
+static bool can_filter(const struct probe_image *image, const struct name_pattern *pattern)
+{
+	return image->info && !image->shared_info && !image->debug->swapped && !pattern->has_wildcards &&
+	       *pattern->last_part;
+}
+
+void function_sites_add_from_dwarf(GArray *sites, struct probe_image *image, const struct name_pattern *pattern,
+				   const char *file)
+{
+	Dwarf *dwarf = probe_image_dwarf(image);
+	OWNED(unit_filter)
+	filter = can_filter(image, pattern) ? unit_filter_create(image->info, pattern->last_part) : NULL;
+	g_autoptr(GHashTable) names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	g_autoptr(GArray) waiting = g_array_new(false, false, sizeof(Dwarf_Die));
+	struct search search = { sites, image, pattern, file, filter, names };
+	Dwarf_Die entry;
+
+	for (Dwarf_CU *unit = NULL; unit_next(dwarf, &unit, &entry);) {
+		if (!filter || unit_filter_may_name(filter, &entry))
+			walk(&search, &entry, NULL, 0);
+		else
+			g_array_append_val(waiting, entry);
+	}
+	/* A unit that refers to the name may itself be referred to. */
+	for (size_t before = SIZE_MAX; waiting->len < before;) {
+		before = waiting->len;
+		for (size_t i = waiting->len; i--;) {
+			entry = g_array_index(waiting, Dwarf_Die, i);
+			if (unit_filter_may_refer(filter, &entry)) {
+				walk(&search, &entry, NULL, 0);
+				g_array_remove_index_fast(waiting, i);
+			}
+		}
+	}
+}
+
+void function_sites_add_from_symbols(GArray *sites, const struct probe_image *image, const struct name_pattern *pattern)
+{
+	g_autoptr(GHashTable) taken = g_hash_table_new(g_int64_hash, g_int64_equal);
+
+	for (size_t i = 0; i < sites->len; i++)
+		if (!site_at(sites, i)->inlined)
+			g_hash_table_add(taken, (void *)&site_at(sites, i)->symbol->start);
+	for (size_t i = 0; i < image->symbols->count; i++) {
+		const struct symbol *symbol = &image->symbols->symbols[i];
+
+		if (!name_pattern_matches_symbol(pattern, symbol->name) || !probe_image_is_function(image, symbol) ||
+		    !g_hash_table_add(taken, (void *)&symbol->start))
+			continue;
+
+		g_autofree char *name = symbol_source_name(symbol->name);
+		const char *piece = symbol_is_piece(symbol->name) ? strchr(symbol->name, '.') : NULL;
+		struct site site = { symbol->start, symbol, g_strconcat(name, piece, NULL) };
+
+		g_array_append_val(sites, site);
+	}
+}
