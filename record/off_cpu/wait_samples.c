@@ -4,12 +4,13 @@
 #include "record/target/proc.h"
 
 /* The kernel stamps a sample within microseconds of its filter, unless a hypervisor takes the CPU in between. */
-#define STAMP_DISTANCE_MOST_NS 2000000
+#define STAMP_DISTANCE_MOST_NS 50000000
 
 /* A report names its dump by CPU and time, because its ids may be those of another namespace. */
 struct dump {
 	uint32_t cpu;
 	uint64_t time;
+	uint32_t tid;
 	GBytes *record;
 };
 
@@ -83,7 +84,7 @@ void wait_samples_add_dump(struct wait_samples *samples, const struct record *re
 	if (!sample_decode(record, &sample))
 		return;
 
-	struct dump dump = { sample.cpu, sample.time, g_bytes_new(record->bytes, record->size) };
+	struct dump dump = { sample.cpu, sample.time, sample.tid, g_bytes_new(record->bytes, record->size) };
 
 	g_tree_replace(samples->unclaimed, g_memdup2(&dump, sizeof(dump)), NULL);
 }
@@ -111,18 +112,29 @@ static bool decode(const struct wait_samples *samples, GBytes *bytes, struct sam
 	       sample_decode(&record, sample);
 }
 
-/* NULL if the ring had no room for it. */
+/* UINT64_MAX if the dump at @node cannot be the one that @where names. */
+static uint64_t distance_ns(GTreeNode *node, const struct waiter *waiter, const struct wait_place *where)
+{
+	const struct dump *dump = node ? g_tree_node_key(node) : NULL;
+
+	if (!dump || dump->cpu != where->dump_cpu || (waiter->tid && dump->tid != waiter->tid))
+		return UINT64_MAX;
+	return MAX(dump->time, where->dump_time) - MIN(dump->time, where->dump_time);
+}
+
+/* Newer kernels stamp a sample just before its filter runs, older ones just after. NULL if the ring had no room. */
 static GBytes *claim(struct wait_samples *samples, const struct waiter *waiter, const struct wait_place *where)
 {
-	GTreeNode *node = g_tree_lower_bound(samples->unclaimed, &(struct dump){ where->dump_cpu, where->dump_time });
-	const struct dump *dump = node ? g_tree_node_key(node) : NULL;
-	struct sample sample = { 0 };
+	GTreeNode *after = g_tree_upper_bound(samples->unclaimed, &(struct dump){ where->dump_cpu, where->dump_time });
+	GTreeNode *before = after ? g_tree_node_previous(after) : g_tree_node_last(samples->unclaimed);
+	uint64_t before_ns = distance_ns(before, waiter, where), after_ns = distance_ns(after, waiter, where);
 
-	if (!dump || dump->cpu != where->dump_cpu || !decode(samples, dump->record, &sample))
-		return NULL;
-	if (waiter->tid ? sample.tid != waiter->tid : dump->time - where->dump_time > STAMP_DISTANCE_MOST_NS)
+	if (MIN(before_ns, after_ns) > STAMP_DISTANCE_MOST_NS)
 		return NULL;
 
+	/* The thread's earlier dumps have all been claimed, so one that is left is this one. */
+	bool takes_before = waiter->tid ? before_ns <= STAMP_DISTANCE_MOST_NS : before_ns <= after_ns;
+	const struct dump *dump = g_tree_node_key(takes_before ? before : after);
 	GBytes *record = g_bytes_ref(dump->record);
 
 	g_tree_remove(samples->unclaimed, dump);

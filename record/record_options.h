@@ -1,0 +1,17 @@
+/* The command line of rec. */
+#pragma once
+
+#include "record/session/session.h"
+
+struct record_opts {
+	struct session_opts session;
+	struct target_opts target;
+	struct event_requests requests;
+	struct sampling sampling;
+	unsigned verbosity;
+	bool dry_run;
+};
+
+/** Fills the zeroed @opts, all but the session's events. Exits on a bad command line. */
+void record_opts_parse(struct record_opts *opts, int argc, char **argv);
+void record_opts_deinit(struct record_opts *opts);
