@@ -4,6 +4,7 @@
 #include "common/unwind/bare_code.h"
 #include "common/unwind/cfi.h"
 #include "common/unwind/go_rules.h"
+#include "common/unwind/jit_rules.h"
 
 /* An entry point without tables is a few instructions that call a function with them. */
 #define ENTRY_CODE_MAX 128
@@ -19,6 +20,7 @@ struct tables {
 	Elf *elf;
 	Dwarf_CFI *eh_frame;
 	struct debug_info *debug_frame;
+	struct jit_lineage *dumps;
 };
 
 struct rule_reader {
@@ -31,6 +33,9 @@ static void tables_destroy(void *data)
 {
 	struct tables *tables = data;
 
+	if (tables->dumps)
+		jit_lineage_deinit(tables->dumps);
+	g_free(tables->dumps);
 	debug_info_destroy(tables->debug_frame);
 	dwarf_cfi_end(tables->eh_frame);
 	elf_end(tables->elf);
@@ -153,6 +158,18 @@ static void answer_for_file(struct rule_reader *reader, struct location location
 	answer->end += location.offset - vaddr;
 }
 
+static void answer_for_jit(struct rule_reader *reader, const struct rule_question *question, struct rule_answer *answer)
+{
+	struct tables *tables = find_tables(reader, question->location.object);
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&tables->lock);
+
+	if (!tables->dumps) {
+		tables->dumps = g_new(struct jit_lineage, 1);
+		jit_lineage_init(tables->dumps, reader->finder, question->location.object, JIT_DUMP);
+	}
+	jit_rule_compile(tables->dumps, question->location.offset, question->time, answer);
+}
+
 bool rule_reader_answer(void *context, const struct rule_question *question, struct rule_answer *answer)
 {
 	enum object_kind kind = question->location.object->kind;
@@ -160,5 +177,7 @@ bool rule_reader_answer(void *context, const struct rule_question *question, str
 	rule_answer_init(answer, RULE_NO_DATA);
 	if (kind == OBJECT_FILE || kind == OBJECT_VDSO)
 		answer_for_file(context, question->location, answer);
+	else if (kind == OBJECT_JIT)
+		answer_for_jit(context, question, answer);
 	return true;
 }

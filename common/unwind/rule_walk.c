@@ -178,6 +178,38 @@ static bool step_out_of_aarch64_signal(const struct walk *walk, struct frame_sta
 	return true;
 }
 
+static bool returns_into_python(const struct walk *walk, struct frame_state *state, int32_t frame_size)
+{
+	struct unwind_rule rule = rule_for_fixed_frame(walk->arch, frame_size);
+	struct frame_state caller = *state;
+	const struct mapping *mapping;
+
+	if (step_by_rule(walk, &caller, &rule) != STEPPED || !(mapping = find_code(walk->space, caller.ip - 1)) ||
+	    mapping->object->kind != OBJECT_FILE || !strstr(mapping->object->name, "python"))
+		return false;
+	*state = caller;
+	return true;
+}
+
+/*
+ * Python calls each function through a trampoline of its own, aligned to 16 bytes, whose call ends at byte 6, or at 10
+ * after a branch mark. On x86-64 it keeps no frame pointer, and its unwind records stay in a buffer until Python exits.
+ */
+static bool step_out_of_python_trampoline(const struct walk *walk, struct frame_state *state)
+{
+	const struct mapping *mapping = find_code(walk->space, state->ip);
+	unsigned offset = state->ip % 16;
+
+	if (walk->arch->elf_machine != EM_X86_64 || !mapping || mapping->object->kind != OBJECT_JIT)
+		return false;
+	if (!state->exact)
+		return (offset == 6 || offset == 10) && returns_into_python(walk, state, 16);
+	if (offset == 0 || offset == 14)
+		return returns_into_python(walk, state, 8);
+	/* Bytes 4 and 10 are inside the frame in one form and outside it in the other. */
+	return returns_into_python(walk, state, 16) || returns_into_python(walk, state, 8);
+}
+
 static enum step step_slowly(const struct walk *walk, struct frame_state *state, const struct unwind_rule *rule)
 {
 	bool applies = rule->kind == RULE_STEP && (state->exact || !(rule->flags & RULE_IF_EXACT));
@@ -188,6 +220,8 @@ static enum step step_slowly(const struct walk *walk, struct frame_state *state,
 		return STEPPED;
 	if (applies)
 		return step_by_rule(walk, state, rule);
+	if (step_out_of_python_trampoline(walk, state))
+		return STEPPED;
 	return step_by_frame_pointer(walk, state, rule->flags & RULE_SWITCHES_STACK);
 }
 
