@@ -1,6 +1,7 @@
 #include "common/symbols/object_sources.h"
 
 #include "common/symbols/elf_source.h"
+#include "common/symbols/jit_source.h"
 #include "common/symbols/kernel_source.h"
 #include "common/symbols/module_source.h"
 #include "format/id_map.h"
@@ -62,6 +63,8 @@ static struct symbol_source *create_local(const struct source_context *context, 
 	case OBJECT_FILE:
 	case OBJECT_VDSO:
 		return elf_source_create(context, object);
+	case OBJECT_JIT:
+		return jit_source_create(context->finder, object);
 	case OBJECT_KERNEL:
 		return kernel_source_create(context, object);
 	case OBJECT_MODULE:

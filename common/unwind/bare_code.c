@@ -1,5 +1,7 @@
 #include "common/unwind/bare_code.h"
 
+#include "common/symbols/plt_symbols.h"
+
 #include <dwarf.h>
 
 #define CODE_IS(binary, vaddr, text) code_is(binary, vaddr, text, sizeof(text) - 1)
@@ -28,8 +30,7 @@ static const struct section *find_plt(const struct binary *binary, uint64_t vadd
 	for (size_t i = 0; i < binary->section_count; i++) {
 		const struct section *section = &binary->sections[i];
 
-		if (vaddr - section->header.sh_addr < section->header.sh_size &&
-		    (g_str_has_prefix(section->name, ".plt") || g_str_equal(section->name, ".iplt")))
+		if (vaddr - section->header.sh_addr < section->header.sh_size && section_is_plt(section))
 			return section;
 	}
 	return NULL;
