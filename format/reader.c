@@ -261,10 +261,6 @@ static bool take_record(struct reader *reader, struct window *window, size_t ext
 		reader->status.aux_bytes += extent - record->size;
 	if (record->type == RECORD_FINISHED_ROUND && reader->parts->len == 1)
 		end_round(reader);
-	if (known && !reader->opts.file_order && (compressed || record->type == RECORD_FINISHED_ROUND)) {
-		reader->status.counts[record->type]++;
-		return false;
-	}
 	return known;
 }
 

@@ -11,7 +11,7 @@
 struct reader;
 
 struct reader_opts {
-	bool file_order;     /* deliver records as they lie in the file, round markers included */
+	bool file_order;     /* deliver records as they lie in the file */
 	bool await_features; /* spool a true pipe that announces features at its end, so as to have them first */
 };
 

@@ -7,8 +7,10 @@ static bool is_harmless(gunichar character)
 {
 	bool separates_or_overrides = character >= 0x2028 && character <= 0x202e;
 	bool isolates = character >= 0x2066 && character <= 0x2069;
+	bool forbidden_in_xml = (character & 0xfffe) == 0xfffe;
 
-	return g_unichar_validate(character) && !g_unichar_iscntrl(character) && !separates_or_overrides && !isolates;
+	return g_unichar_validate(character) && !forbidden_in_xml && !g_unichar_iscntrl(character) &&
+	       !separates_or_overrides && !isolates;
 }
 
 void escape_append(GString *out, const char *name, size_t length)

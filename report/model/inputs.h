@@ -38,12 +38,17 @@ struct input {
 	GBytes *bytes; /* the recording, out of an archive */
 };
 
+/** Standard input and named pipes cannot. */
+bool input_can_be_reread(const struct input *input);
+
 struct inputs {
 	const struct input_opts *opts;
 	GPtrArray *list; /* struct input */
 	struct object_table *objects;
 	struct finder *finder;
 	struct symbolizer *symbolizer;
+	struct rule_reader *rules;
+	struct reader *peeked;
 };
 
 /** @opts must outlive it. */
@@ -51,5 +56,14 @@ struct inputs *inputs_create(const struct input_opts *opts, GError **error);
 void inputs_destroy(struct inputs *inputs);
 DEFINE_OWNED(inputs)
 
+/** The header of the first recording, for a view whose options depend on it. The next inputs_open() reuses it. */
+const struct header *inputs_peek(struct inputs *inputs, GError **error);
+
 /** The bare records of one recording, for commands that need no machine. @opts may be NULL. */
-struct reader *inputs_open(const struct inputs *inputs, size_t index, const struct reader_opts *opts, GError **error);
+struct reader *inputs_open(struct inputs *inputs, size_t index, const struct reader_opts *opts, GError **error);
+
+/** @wanted, less what --no-inline leaves out. */
+static inline enum symbol_detail inputs_detail(const struct inputs *inputs, enum symbol_detail wanted)
+{
+	return wanted == DETAIL_INLINES && inputs->opts->inlines == CHOICE_NO ? DETAIL_FUNCTION : wanted;
+}

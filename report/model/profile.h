@@ -17,7 +17,23 @@ enum column {
 	COLUMN_FILE,	/* a string */
 	COLUMN_TIME,	/* the start of a bucket of `time_bucket_ns` */
 	COLUMN_WAITING, /* 1 for time off the CPU, with --wall */
-	COLUMN_COUNT
+	COLUMN_PERIOD,
+	COLUMN_BRANCH_TO,    /* a location_id; with `branches` */
+	COLUMN_BRANCH_FLAGS, /* see enum branch_flags */
+	COLUMN_DATA,	     /* the location_id of the data address */
+	COLUMN_DATA_SOURCE,
+	COLUMN_WEIGHT,
+	COLUMN_PAYLOAD,	    /* a string: a tracepoint's text */
+	COLUMN_FIRST_FIELD, /* strings: the tracepoint fields in `fields` */
+	COLUMN_COUNT = COLUMN_FIRST_FIELD + 16
+};
+
+enum branch_flags {
+	BRANCH_MISPREDICTED = 1,
+	BRANCH_PREDICTED = 2,
+	BRANCH_IN_TRANSACTION = 4,
+	BRANCH_ABORTED = 8,
+	BRANCH_CYCLES_SHIFT = 16
 };
 
 #define COLUMN_BIT(column) (UINT64_C(1) << (column))
@@ -26,7 +42,10 @@ struct profile_opts {
 	uint64_t columns; /* COLUMN_BIT()s */
 	bool stacks;
 	enum symbol_detail detail; /* what the view will ask of the labels */
-	uint64_t time_bucket_ns;
+	uint64_t time_bucket_ns;   /* 0 for buckets that widen with the time since the first sample, by powers of two */
+	bool timeline;		   /* keep each sample's time, in `timeline` */
+	bool branches;		   /* a row, of period 1, for each branch of a sample; its ip is the source */
+	const char *fields[COLUMN_COUNT - COLUMN_FIRST_FIELD]; /* "prev_pid" or "sched_switch.prev_pid" */
 };
 
 /** Events of one name in different recordings are one. With --wall there is one event, whose period is ns. */
@@ -35,6 +54,7 @@ struct profile_event {
 	struct perf_event_attr attr;
 	uint32_t leader;
 	uint64_t samples, period; /* of the rows */
+	uint64_t hidden_period;	  /* see stream_hidden_period() */
 };
 
 typedef uint32_t stack_id; /* dense; 0 is the empty stack */
@@ -53,6 +73,11 @@ struct row {
 	uint64_t samples, period;
 };
 
+struct moment {
+	uint64_t time, period;
+	uint32_t row;
+};
+
 struct profile {
 	struct inputs *inputs;
 	struct locations *locations;
@@ -60,6 +85,9 @@ struct profile {
 	GArray *rows;	/* struct row, in the order of first appearance */
 	struct losses losses;
 	uint64_t first_time, last_time;
+	uint64_t epoch_ns; /* add it to a time for ns since 1970; 0 if the first recording does not say */
+	GArray *timeline;  /* struct moment, if it was asked for */
+	struct profile_opts opts;
 	struct profile_tables *tables;
 };
 
@@ -71,6 +99,14 @@ DEFINE_OWNED(profile)
 /* The steps of profile_load(), for a view that shows a stream while it lasts. Open it on profile->locations. */
 struct profile *profile_create(struct inputs *inputs, const struct profile_opts *opts);
 void profile_add(struct profile *profile, struct stream *stream, const struct stream_item *item);
+
+/** Take in what is known only once @stream has ended. */
+void profile_end_stream(struct profile *profile, struct stream *stream);
+
+/** Add the rows of @other, which has the same options. */
+void profile_merge(struct profile *profile, const struct profile *other);
+
+size_t profile_key_count(const struct profile *profile);
 
 /** @column must be one that was asked for. */
 uint64_t profile_value(const struct profile *profile, const struct row *row, enum column column);

@@ -16,6 +16,7 @@
 struct stream_opts {
 	bool stacks;		   /* unwind, and locate each frame */
 	bool all_records;	   /* also yield the records that are not samples, once the machine has applied them */
+	bool waits;		   /* yield the samples of time off the CPU even without --wall */
 	bool names_at_once;	   /* the caller names locations as they come, so a pipe's own names are needed first */
 	enum symbol_detail detail; /* what to start loading when an object is first hit */
 };
@@ -31,6 +32,7 @@ struct stream_item {
 	const location_id *stack;
 	const struct chain_frame *frames; /* the same frames at run time */
 	enum cut_cause cut;
+	bool waiting; /* with --wall: the period is time off the CPU */
 	bool unwound; /* from a stack dump in this file */
 };
 
@@ -51,6 +53,12 @@ bool stream_finish(struct stream *stream, GError **error);
 /** Locate another address of the current sample, such as a branch target. Its mode is told from the address. */
 location_id stream_locate(struct stream *stream, uint64_t runtime_addr);
 
+/** The period of the samples of an event that --comms and its like passed over. Shares are of the total with these. */
+uint64_t stream_hidden_period(const struct stream *stream, uint32_t event_index);
+
 struct reader *stream_reader(const struct stream *stream);
 struct machine *stream_machine(const struct stream *stream);
 const struct losses *stream_losses(const struct stream *stream);
+
+/** A kernel_namer (common/trace/tracepoints.h) for the current sample; @stream is a struct stream. */
+const char *stream_name_kernel_address(void *stream, uint64_t runtime_addr, uint64_t *start);

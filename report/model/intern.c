@@ -1,0 +1,120 @@
+#include "report/model/intern.h"
+
+#include "format/put.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#define FIRST_CAPACITY 256
+#define BLOCK_SIZE (256 << 10)
+
+/* The capacity to grow to before one more entry is added, or 0 if the table is less than half full. */
+static size_t next_capacity(uint32_t count, uint32_t mask)
+{
+	if (count == UINT32_MAX / 2)
+		g_error("more than two billion distinct entries in one table");
+	return count < (mask + UINT64_C(1)) / 2 ? 0 : MAX(2 * (mask + UINT64_C(1)), FIRST_CAPACITY);
+}
+
+void pair_table_deinit(struct pair_table *table)
+{
+	g_free(table->slots);
+	*table = (struct pair_table){ 0 };
+}
+
+static void place_pair(struct pair_table *table, struct pair_slot slot)
+{
+	uint32_t at = pair_hash(slot.wide, slot.narrow);
+
+	while (table->slots[at & table->mask].id_after)
+		at++;
+	table->slots[at & table->mask] = slot;
+}
+
+uint32_t pair_table_add(struct pair_table *table, uint64_t wide, uint32_t narrow)
+{
+	size_t capacity = next_capacity(table->count, table->mask);
+
+	if (capacity) {
+		struct pair_table old = *table;
+
+		table->slots = g_new0(struct pair_slot, capacity);
+		table->mask = capacity - 1;
+		for (size_t i = 0; old.slots && i <= old.mask; i++)
+			if (old.slots[i].id_after)
+				place_pair(table, old.slots[i]);
+		g_free(old.slots);
+	}
+	place_pair(table, (struct pair_slot){ wide, narrow, ++table->count });
+	return table->count - 1;
+}
+
+void sequence_table_deinit(struct sequence_table *table)
+{
+	g_free(table->slots);
+	g_free(table->entries);
+	g_slist_free_full(table->blocks, g_free);
+	*table = (struct sequence_table){ 0 };
+}
+
+static void grow_sequences(struct sequence_table *table, size_t capacity)
+{
+	struct sequence_slot *slots = g_new0(struct sequence_slot, capacity);
+
+	for (size_t i = 0; table->slots && i <= table->mask; i++) {
+		uint32_t at = table->slots[i].hash;
+
+		if (!table->slots[i].id_after)
+			continue;
+		while (slots[at & (capacity - 1)].id_after)
+			at++;
+		slots[at & (capacity - 1)] = table->slots[i];
+	}
+	g_free(table->slots);
+	table->slots = slots;
+	table->mask = capacity - 1;
+	table->entries = g_renew(struct span, table->entries, capacity / 2);
+}
+
+static struct span keep(struct sequence_table *table, const void *bytes, size_t size)
+{
+	size_t room = round_up(size + 1, sizeof(uint64_t));
+
+	if (room > table->free_size) {
+		table->free_size = MAX(room, BLOCK_SIZE);
+		table->free_at = g_malloc(table->free_size);
+		table->blocks = g_slist_prepend(table->blocks, table->free_at);
+	}
+
+	uint8_t *copy = table->free_at;
+
+	if (size)
+		memcpy(copy, bytes, size);
+	copy[size] = '\0';
+	table->free_at += room;
+	table->free_size -= room;
+	return (struct span){ copy, size };
+}
+
+uint32_t sequence_table_intern(struct sequence_table *table, const void *bytes, size_t size)
+{
+	size_t capacity = next_capacity(table->count, table->mask);
+	uint32_t hash = XXH3_64bits(bytes, size);
+
+	if (G_UNLIKELY(capacity))
+		grow_sequences(table, capacity);
+	for (uint32_t at = hash;; at++) {
+		struct sequence_slot *slot = &table->slots[at & table->mask];
+
+		if (!slot->id_after) {
+			table->entries[table->count] = keep(table, bytes, size);
+			*slot = (struct sequence_slot){ hash, ++table->count };
+			return table->count - 1;
+		}
+
+		const struct span *entry = &table->entries[slot->id_after - 1];
+
+		if (slot->hash == hash && entry->size == size && (!size || memcmp(entry->bytes, bytes, size) == 0))
+			return slot->id_after - 1;
+	}
+}

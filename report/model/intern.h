@@ -1,0 +1,65 @@
+/* Tables that give each distinct thing a dense id, from 0, on the per-sample path. All zero is an empty table. */
+#pragma once
+
+#include "format/cursor.h"
+
+struct pair_slot {
+	uint64_t wide;
+	uint32_t narrow;
+	uint32_t id_after; /* the id plus one, so that zero is a free slot */
+};
+
+/** For keys of 96 bits. It keeps no list of them: the caller adds its own entry whenever `count` rises. */
+struct pair_table {
+	struct pair_slot *slots;
+	uint32_t mask, count;
+};
+
+void pair_table_deinit(struct pair_table *table);
+uint32_t pair_table_add(struct pair_table *table, uint64_t wide, uint32_t narrow);
+
+static inline uint32_t pair_hash(uint64_t wide, uint32_t narrow)
+{
+	uint64_t mixed = (wide + narrow * UINT64_C(0xc2b2ae3d27d4eb4f)) * UINT64_C(0x9e3779b97f4a7c15);
+
+	return (mixed ^ mixed >> 32) * UINT64_C(0xd6e8feb86659fd93) >> 32;
+}
+
+static inline uint32_t pair_table_intern(struct pair_table *table, uint64_t wide, uint32_t narrow)
+{
+	for (uint32_t at = pair_hash(wide, narrow); G_LIKELY(table->slots); at++) {
+		const struct pair_slot *slot = &table->slots[at & table->mask];
+
+		if (!slot->id_after)
+			break;
+		if (slot->wide == wide && slot->narrow == narrow)
+			return slot->id_after - 1;
+	}
+	return pair_table_add(table, wide, narrow);
+}
+
+/** For byte strings, which it keeps. They never move, are aligned to 8 bytes, and are followed by a NUL. */
+struct sequence_table {
+	struct sequence_slot {
+		uint32_t hash, id_after;
+	} * slots;
+	uint32_t mask, count;
+	struct span *entries;
+	GSList *blocks;
+	uint8_t *free_at;
+	size_t free_size;
+};
+
+void sequence_table_deinit(struct sequence_table *table);
+uint32_t sequence_table_intern(struct sequence_table *table, const void *bytes, size_t size);
+
+static inline struct span sequence_table_at(const struct sequence_table *table, uint32_t id)
+{
+	return table->entries[id];
+}
+
+/** Equal texts come back as one pointer. */
+static inline const char *sequence_table_text(struct sequence_table *table, const char *text, size_t length)
+{
+	return (const char *)sequence_table_at(table, sequence_table_intern(table, text, length)).bytes;
+}

@@ -1,0 +1,18 @@
+#include "report/model/locations.h"
+
+struct locations *locations_create(void)
+{
+	struct locations *locations = g_new0(struct locations, 1);
+
+	locations->list = g_array_new(FALSE, FALSE, sizeof(struct located));
+	return locations;
+}
+
+void locations_destroy(struct locations *locations)
+{
+	if (!locations)
+		return;
+	pair_table_deinit(&locations->table);
+	g_array_unref(locations->list);
+	g_free(locations);
+}

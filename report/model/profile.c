@@ -1,0 +1,471 @@
+#include "report/model/profile.h"
+
+#include "common/cli/escape.h"
+#include "format/features.h"
+#include "report/model/payload_text.h"
+
+#define TEXT_COLUMNS (COLUMN_BIT(COLUMN_PAYLOAD) | (COLUMN_BIT(COLUMN_COUNT) - COLUMN_BIT(COLUMN_FIRST_FIELD)))
+#define GROWING_BUCKETS 128
+#define SHORTEST_BUCKET_NS (1 << 20)
+
+/* The event, then the value of each column that was asked for. */
+struct key {
+	uint64_t values[1 + COLUMN_COUNT];
+};
+
+struct profile_tables {
+	struct sequence_table keys, stacks, texts;
+	struct pair_table rows;
+	enum column columns[COLUMN_COUNT];
+	uint8_t place[COLUMN_COUNT]; /* of each column in a key */
+	size_t column_count;
+	struct key last_key; /* samples come in runs of one thread */
+	uint32_t last_key_id;
+	GArray *scratch; /* location_id */
+
+	/* Of the stream that is being added. */
+	struct stream *stream;
+	GArray *event_ids; /* uint32_t, by the event's index in its recording */
+	struct payload_text *payloads;
+	const char *host, *file;
+	uint64_t first_time;
+};
+
+static void event_clear(void *event)
+{
+	g_free(((struct profile_event *)event)->name);
+}
+
+/* A stack is kept as its frames and then its cause of being cut. */
+static stack_id intern_stack(struct profile_tables *tables, struct stack stack)
+{
+	GArray *scratch = tables->scratch;
+
+	if (scratch->len <= stack.depth)
+		g_array_set_size(scratch, stack.depth + 1);
+	if (stack.depth)
+		memmove(scratch->data, stack.frames, stack.depth * sizeof(location_id));
+	g_array_index(scratch, location_id, stack.depth) = stack.cut;
+	return sequence_table_intern(&tables->stacks, scratch->data, (stack.depth + 1) * sizeof(location_id));
+}
+
+struct profile *profile_create(struct inputs *inputs, const struct profile_opts *opts)
+{
+	struct profile *profile = g_new0(struct profile, 1);
+	struct profile_tables *tables = g_new0(struct profile_tables, 1);
+
+	profile->inputs = inputs;
+	profile->opts = *opts;
+	profile->locations = locations_create();
+	profile->events = g_array_new(FALSE, TRUE, sizeof(struct profile_event));
+	g_array_set_clear_func(profile->events, event_clear);
+	profile->rows = g_array_new(FALSE, FALSE, sizeof(struct row));
+	profile->timeline = g_array_new(FALSE, FALSE, sizeof(struct moment));
+	profile->tables = tables;
+	tables->scratch = g_array_new(FALSE, FALSE, sizeof(location_id));
+	tables->event_ids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+	tables->last_key.values[0] = UINT64_MAX;
+	for (enum column column = 0; column < COLUMN_COUNT; column++) {
+		if (opts->columns & COLUMN_BIT(column)) {
+			tables->columns[tables->column_count++] = column;
+			tables->place[column] = tables->column_count;
+		}
+	}
+	intern_stack(tables, (struct stack){ 0 });
+	return profile;
+}
+
+void profile_destroy(struct profile *profile)
+{
+	if (!profile)
+		return;
+
+	struct profile_tables *tables = profile->tables;
+
+	payload_text_destroy(tables->payloads);
+	sequence_table_deinit(&tables->keys);
+	sequence_table_deinit(&tables->stacks);
+	sequence_table_deinit(&tables->texts);
+	pair_table_deinit(&tables->rows);
+	g_array_unref(tables->scratch);
+	g_array_unref(tables->event_ids);
+	g_free(tables);
+	locations_destroy(profile->locations);
+	g_array_unref(profile->events);
+	g_array_unref(profile->rows);
+	g_array_unref(profile->timeline);
+	g_free(profile);
+}
+
+static struct profile_event *event_at(const struct profile *profile, uint32_t id)
+{
+	return &g_array_index(profile->events, struct profile_event, id);
+}
+
+static uint32_t add_event(struct profile *profile, const char *escaped_name, const struct perf_event_attr *attr,
+			  uint32_t leader)
+{
+	struct profile_event event = { .name = g_strdup(escaped_name), .attr = *attr, .leader = leader };
+
+	g_array_append_val(profile->events, event);
+	return profile->events->len - 1;
+}
+
+/* A pipe may announce more events as it goes. */
+static void learn_events(struct profile *profile)
+{
+	const struct header *header = reader_header(stream_reader(profile->tables->stream));
+	GArray *ids = profile->tables->event_ids;
+
+	while (ids->len < header->events->len) {
+		const struct event *event = header_event(header, ids->len);
+		g_autofree char *name = escape_name(profile->inputs->opts->wall ? "wall-time" : event->name);
+		uint32_t leader =
+			event->leader < ids->len ? g_array_index(ids, uint32_t, event->leader) : profile->events->len;
+		uint32_t id = add_event(profile, name, &event->attr, leader);
+
+		g_array_append_val(ids, id);
+	}
+}
+
+static const char *intern_escaped(const char *text)
+{
+	g_autofree char *escaped = escape_name(text);
+
+	return g_intern_string(escaped);
+}
+
+static void begin_stream(struct profile *profile, struct stream *stream)
+{
+	struct profile_tables *tables = profile->tables;
+	const struct header *header = reader_header(stream_reader(stream));
+	struct cursor clock = header_feature(header, FEATURE_CLOCK_DATA);
+
+	tables->stream = stream;
+	tables->host = intern_escaped(header_string(header, FEATURE_HOSTNAME) ?: "[unknown]");
+	tables->file = intern_escaped(reader_status(stream_reader(stream))->name);
+	tables->first_time = UINT64_MAX;
+	if (profile->opts.columns & TEXT_COLUMNS)
+		tables->payloads = payload_text_create(stream, &tables->texts);
+	cursor_u64(&clock); /* the version and the clock's id */
+
+	uint64_t wall_ns = cursor_u64(&clock);
+
+	profile->epoch_ns = wall_ns - cursor_u64(&clock);
+	learn_events(profile);
+}
+
+static uint64_t time_bucket(const struct profile *profile, uint64_t time)
+{
+	if (profile->opts.time_bucket_ns)
+		return time - time % profile->opts.time_bucket_ns;
+
+	uint64_t widest = MAX((time - profile->tables->first_time) / GROWING_BUCKETS, SHORTEST_BUCKET_NS);
+
+	return time & ~((UINT64_C(1) << (g_bit_storage(widest) - 1)) - 1);
+}
+
+static uint64_t branch_flags(const struct branch *branch)
+{
+	return branch->mispredicted * BRANCH_MISPREDICTED | branch->predicted * BRANCH_PREDICTED |
+	       branch->in_transaction * BRANCH_IN_TRANSACTION | branch->aborted * BRANCH_ABORTED |
+	       (uint64_t)branch->cycles << BRANCH_CYCLES_SHIFT;
+}
+
+static uint64_t column_value(struct profile *profile, enum column column, const struct stream_item *item,
+			     const struct branch *branch)
+{
+	struct profile_tables *tables = profile->tables;
+	const struct sample *sample = item->sample;
+
+	switch (column) {
+	case COLUMN_COMM:
+		return (uintptr_t)item->thread->comm;
+	case COLUMN_PID:
+		return item->thread->process->pid;
+	case COLUMN_TID:
+		return item->thread->tid;
+	case COLUMN_CPU:
+		return sample->cpu;
+	case COLUMN_CGROUP:
+		return (uintptr_t)(machine_cgroup(stream_machine(tables->stream), sample->cgroup)
+					   ?: g_intern_static_string(sample->cgroup ? "unknown" : "N/A"));
+	case COLUMN_HOST:
+		return (uintptr_t)tables->host;
+	case COLUMN_FILE:
+		return (uintptr_t)tables->file;
+	case COLUMN_TIME:
+		return time_bucket(profile, sample->time);
+	case COLUMN_WAITING:
+		return item->waiting;
+	case COLUMN_PERIOD:
+		return sample->period;
+	case COLUMN_BRANCH_TO:
+		return stream_locate(tables->stream, branch->to);
+	case COLUMN_BRANCH_FLAGS:
+		return branch_flags(branch);
+	case COLUMN_DATA:
+		return stream_locate(tables->stream, sample->addr);
+	case COLUMN_DATA_SOURCE:
+		return sample->data_src;
+	case COLUMN_WEIGHT:
+		return sample->weight;
+	case COLUMN_PAYLOAD:
+		return (uintptr_t)payload_text_whole(tables->payloads, sample);
+	default:
+		return (uintptr_t)payload_text_field(tables->payloads, sample,
+						     profile->opts.fields[column - COLUMN_FIRST_FIELD]);
+	}
+}
+
+static uint32_t intern_key(struct profile_tables *tables, const struct key *key)
+{
+	return sequence_table_intern(&tables->keys, key, (1 + tables->column_count) * sizeof(uint64_t));
+}
+
+static uint32_t key_of(struct profile *profile, uint32_t event, const struct stream_item *item,
+		       const struct branch *branch)
+{
+	struct profile_tables *tables = profile->tables;
+	uint64_t *values = tables->last_key.values;
+	bool changed = values[0] != event;
+
+	values[0] = event;
+	for (size_t i = 0; i < tables->column_count; i++) {
+		uint64_t value = column_value(profile, tables->columns[i], item, branch);
+
+		changed |= values[i + 1] != value;
+		values[i + 1] = value;
+	}
+	if (changed)
+		tables->last_key_id = intern_key(tables, &tables->last_key);
+	return tables->last_key_id;
+}
+
+static inline uint32_t add_row(struct profile *profile, struct row added)
+{
+	uint32_t id = pair_table_intern(&profile->tables->rows, (uint64_t)added.key << 32 | added.stack, added.ip);
+
+	if (G_UNLIKELY(id == profile->rows->len)) {
+		g_array_append_val(profile->rows, added);
+	} else {
+		g_array_index(profile->rows, struct row, id).samples += added.samples;
+		g_array_index(profile->rows, struct row, id).period += added.period;
+	}
+	event_at(profile, added.event)->samples += added.samples;
+	event_at(profile, added.event)->period += added.period;
+	return id;
+}
+
+static void add_branches(struct profile *profile, uint32_t event, const struct stream_item *item)
+{
+	for (size_t i = 0; i < sample_branch_count(item->sample); i++) {
+		struct branch branch = sample_branch(item->sample, i);
+		location_id from = stream_locate(profile->tables->stream, branch.from);
+
+		add_row(profile, (struct row){ key_of(profile, event, item, &branch), from, 0, event, 1, 1 });
+	}
+}
+
+void profile_add(struct profile *profile, struct stream *stream, const struct stream_item *item)
+{
+	static const struct branch no_branch;
+	struct profile_tables *tables = profile->tables;
+	const struct sample *sample = item->sample;
+
+	if (G_UNLIKELY(tables->stream != stream))
+		begin_stream(profile, stream);
+	if (G_UNLIKELY(sample->event->index >= tables->event_ids->len))
+		learn_events(profile);
+	tables->first_time = MIN(tables->first_time, sample->time);
+	profile->first_time = MIN(profile->first_time ?: sample->time, sample->time);
+	profile->last_time = MAX(profile->last_time, sample->time);
+
+	uint32_t event = g_array_index(tables->event_ids, uint32_t, sample->event->index);
+
+	if (G_UNLIKELY(profile->opts.branches)) {
+		add_branches(profile, event, item);
+		return;
+	}
+
+	struct row row = { key_of(profile, event, item, &no_branch), item->ip, 0, event, 1, sample->period };
+
+	if (item->depth)
+		row.stack = intern_stack(tables, (struct stack){ item->stack, item->depth, item->cut });
+
+	struct moment moment = { sample->time, sample->period, add_row(profile, row) };
+
+	if (G_UNLIKELY(profile->opts.timeline))
+		g_array_append_val(profile->timeline, moment);
+}
+
+static struct key key_at(const struct profile *profile, uint32_t id)
+{
+	struct span bytes = sequence_table_at(&profile->tables->keys, id);
+	struct key key;
+
+	memcpy(&key, bytes.bytes, bytes.size);
+	return key;
+}
+
+/* A thread's first name also goes to the samples from before it was announced, as in perf. */
+static void rename_threads(struct profile *profile, const struct machine *machine)
+{
+	size_t place = profile->tables->place[COLUMN_COMM], count = profile_key_count(profile);
+	g_autofree uint32_t *renamed = g_new(uint32_t, count);
+
+	for (uint32_t id = 0; id < count; id++) {
+		struct key key = key_at(profile, id);
+		const char *comm = (const char *)(uintptr_t)key.values[place];
+
+		key.values[place] = *comm == ':' ? (uintptr_t)machine_later_comm(machine, comm) : (uintptr_t)comm;
+		renamed[id] = key.values[place] == (uintptr_t)comm ? id : intern_key(profile->tables, &key);
+	}
+	for (size_t i = 0; i < profile->rows->len; i++)
+		g_array_index(profile->rows, struct row, i).key =
+			renamed[g_array_index(profile->rows, struct row, i).key];
+}
+
+void profile_end_stream(struct profile *profile, struct stream *stream)
+{
+	struct profile_tables *tables = profile->tables;
+
+	if (tables->stream != stream)
+		begin_stream(profile, stream);
+	learn_events(profile);
+	for (uint32_t i = 0; i < tables->event_ids->len; i++)
+		event_at(profile, g_array_index(tables->event_ids, uint32_t, i))->hidden_period +=
+			stream_hidden_period(stream, i);
+	if (tables->place[COLUMN_COMM])
+		rename_threads(profile, stream_machine(stream));
+	losses_add(&profile->losses, stream_losses(stream));
+	g_clear_pointer(&tables->payloads, payload_text_destroy);
+	g_array_set_size(tables->event_ids, 0);
+	tables->stream = NULL;
+}
+
+/* The ids in this profile of what another holds. */
+struct translation {
+	uint32_t *events, *locations, *keys, *stacks;
+};
+
+/* An event goes to the first of its name that the other's earlier events have not taken. */
+static void translate_events(struct profile *profile, const struct profile *other, uint32_t *ids)
+{
+	size_t known = profile->events->len;
+	g_autofree bool *taken = g_new0(bool, known);
+
+	for (uint32_t i = 0; i < other->events->len; i++) {
+		const struct profile_event *event = event_at(other, i);
+		uint32_t id = 0;
+
+		while (id < known && (taken[id] || strcmp(event_at(profile, id)->name, event->name) != 0))
+			id++;
+		if (id < known)
+			taken[id] = true;
+		else
+			id = add_event(profile, event->name, &event->attr, profile->events->len);
+		event_at(profile, id)->hidden_period += event->hidden_period;
+		ids[i] = id;
+	}
+}
+
+static uint32_t translate_key(struct profile *profile, struct key key, const struct translation *ids)
+{
+	struct profile_tables *tables = profile->tables;
+
+	key.values[0] = ids->events[key.values[0]];
+	for (size_t i = 0; i < tables->column_count; i++) {
+		uint64_t *value = &key.values[i + 1];
+		const char *text = (const char *)(uintptr_t)*value;
+
+		if (tables->columns[i] == COLUMN_BRANCH_TO || tables->columns[i] == COLUMN_DATA)
+			*value = ids->locations[*value];
+		else if (COLUMN_BIT(tables->columns[i]) & TEXT_COLUMNS)
+			*value = (uintptr_t)sequence_table_text(&tables->texts, text, strlen(text));
+	}
+	return intern_key(tables, &key);
+}
+
+static stack_id translate_stack(struct profile *profile, struct stack stack, const struct translation *ids)
+{
+	GArray *scratch = g_array_set_size(profile->tables->scratch, stack.depth + 1);
+
+	for (size_t i = 0; i < stack.depth; i++)
+		g_array_index(scratch, location_id, i) = ids->locations[stack.frames[i]];
+	stack.frames = (const location_id *)scratch->data;
+	return intern_stack(profile->tables, stack);
+}
+
+void profile_merge(struct profile *profile, const struct profile *other)
+{
+	g_autofree uint32_t *events = g_new(uint32_t, other->events->len);
+	g_autofree uint32_t *locations = g_new(uint32_t, locations_count(other->locations));
+	g_autofree uint32_t *keys = g_new(uint32_t, profile_key_count(other));
+	g_autofree uint32_t *stacks = g_new(uint32_t, profile_stack_count(other));
+	g_autofree uint32_t *rows = g_new(uint32_t, other->rows->len);
+	struct translation ids = { events, locations, keys, stacks };
+
+	translate_events(profile, other, events);
+	for (location_id i = 0; i < locations_count(other->locations); i++) {
+		const struct located *located = locations_at(other->locations, i);
+
+		locations[i] = locations_intern(profile->locations, located_location(located), located->mode);
+	}
+	for (uint32_t i = 0; i < profile_key_count(other); i++)
+		keys[i] = translate_key(profile, key_at(other, i), &ids);
+	for (stack_id i = 0; i < profile_stack_count(other); i++)
+		stacks[i] = translate_stack(profile, profile_stack(other, i), &ids);
+	for (size_t i = 0; i < other->rows->len; i++) {
+		struct row row = g_array_index(other->rows, struct row, i);
+
+		rows[i] = add_row(profile, (struct row){ keys[row.key], locations[row.ip], stacks[row.stack],
+							 events[row.event], row.samples, row.period });
+	}
+	for (size_t i = 0; i < other->timeline->len; i++) {
+		struct moment moment = g_array_index(other->timeline, struct moment, i);
+
+		moment.row = rows[moment.row];
+		g_array_append_val(profile->timeline, moment);
+	}
+	losses_add(&profile->losses, &other->losses);
+	profile->first_time = MIN(profile->first_time ?: other->first_time, other->first_time ?: profile->first_time);
+	profile->last_time = MAX(profile->last_time, other->last_time);
+}
+
+size_t profile_key_count(const struct profile *profile)
+{
+	return profile->tables->keys.count;
+}
+
+uint64_t profile_value(const struct profile *profile, const struct row *row, enum column column)
+{
+	const struct profile_tables *tables = profile->tables;
+
+	g_assert(tables->place[column]);
+	return words_at((struct words){ sequence_table_at(&tables->keys, row->key).bytes }, tables->place[column]);
+}
+
+const char *profile_text(const struct profile *profile, const struct row *row, enum column column)
+{
+	return (const char *)(uintptr_t)profile_value(profile, row, column);
+}
+
+size_t profile_stack_count(const struct profile *profile)
+{
+	return profile->tables->stacks.count;
+}
+
+struct stack profile_stack(const struct profile *profile, stack_id id)
+{
+	struct span bytes = sequence_table_at(&profile->tables->stacks, id);
+	struct stack stack = { (const void *)bytes.bytes, bytes.size / sizeof(location_id) - 1 };
+
+	stack.cut = stack.frames[stack.depth];
+	return stack;
+}
+
+struct stack profile_row_stack(const struct profile *profile, const struct row *row)
+{
+	return row->stack ? profile_stack(profile, row->stack) : (struct stack){ &row->ip, 1 };
+}

@@ -1,0 +1,303 @@
+#include "report/model/stream.h"
+
+#include "common/cli/message.h"
+#include "common/unwind/libunwind.h"
+#include "common/unwind/rule_reader.h"
+#include "common/unwind/unwinder.h"
+#include "format/features.h"
+#include "report/model/filter.h"
+#include "report/model/samples.h"
+#include "report/model/wall_time.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+/* No chain is longer: a record's, a deferred one joined to it, or an unwound one. */
+#define DEPTH_MAX (2 * RECORD_MAX_SIZE / sizeof(uint64_t))
+
+struct stream {
+	struct inputs *inputs;
+	struct stream_opts opts;
+	struct locations *locations;
+	struct reader *reader;
+	struct machine *machine;
+	struct samples *samples;
+	struct filter *filter;
+	struct stepper *stepper;
+	struct unwinder *unwinder;
+	struct loss_counter loss_counter;
+	GArray *hidden_periods; /* uint64_t, by event */
+	struct id_map prefetched;
+	uint32_t max_depth;
+	struct wall_time wall;
+	struct sample timed; /* the current sample, weighed for --wall */
+	struct stream_item item;
+	location_id stack[DEPTH_MAX];
+	struct chain_frame frames[DEPTH_MAX];
+};
+
+static bool start_unwinder(struct stream *stream, GError **error)
+{
+	const struct input_opts *opts = stream->inputs->opts;
+	struct unwinder_opts unwinding = {
+		.arch = header_string(reader_header(stream->reader), FEATURE_ARCH),
+		.provide = rule_reader_answer,
+		.provider = stream->inputs->rules,
+		.join_stacks = opts->join_stacks,
+	};
+
+	if (g_strcmp0(opts->unwinder, "libunwind") == 0) {
+		unwinding.stepper = stream->stepper =
+			libunwind_stepper_create(stream->inputs->finder, unwinding.arch, error);
+		if (!stream->stepper)
+			return false;
+	}
+	stream->unwinder = unwinder_create(&unwinding);
+	return true;
+}
+
+struct stream *stream_open(struct inputs *inputs, size_t index, struct locations *locations,
+			   const struct stream_opts *opts, GError **error)
+{
+	OWNED(stream) stream = g_new0(struct stream, 1);
+	/* Someone who watches samples arrive on a terminal cannot wait for the names at the end of a pipe. */
+	struct reader_opts reading = { .await_features = !opts->names_at_once || !isatty(STDOUT_FILENO) };
+
+	stream->inputs = inputs;
+	stream->opts = *opts;
+	stream->locations = locations;
+	stream->max_depth = MIN(inputs->opts->max_stack ?: DEPTH_MAX, DEPTH_MAX);
+	stream->hidden_periods = g_array_new(FALSE, TRUE, sizeof(uint64_t));
+	if (!filter_open(inputs, index, locations, &stream->filter, error))
+		return NULL;
+	stream->reader = inputs_open(inputs, index, &reading, error);
+	if (!stream->reader || (opts->stacks && !start_unwinder(stream, error)))
+		return NULL;
+
+	const struct header *header = reader_header(stream->reader);
+
+	if (inputs->opts->filter.cpus && !event_has(header_event(header, 0), PERF_SAMPLE_CPU)) {
+		fail(error, "--cpu: '%s' does not say on which CPU its samples were taken; record with --sample-cpu",
+		     reader_status(stream->reader)->name);
+		return NULL;
+	}
+	stream->wall = wall_time_of(header);
+	if (inputs->opts->wall && !wall_time_check(&stream->wall, error))
+		return NULL;
+	for (size_t i = 0; i < header->events->len; i++)
+		stream->loss_counter.losses.frame_pointer_chains |=
+			!event_is_dummy(header_event(header, i)) &&
+			event_has_frame_pointer_chains(header_event(header, i));
+	symbolizer_add_recording(inputs->symbolizer, header);
+	stream->machine = machine_create(inputs->objects, header);
+	stream->samples = samples_create(stream->reader, stream->machine);
+	return g_steal_pointer(&stream);
+}
+
+void stream_destroy(struct stream *stream)
+{
+	if (!stream)
+		return;
+	unwinder_destroy(stream->unwinder);
+	stepper_destroy(stream->stepper);
+	filter_destroy(stream->filter);
+	samples_destroy(stream->samples);
+	machine_destroy(stream->machine);
+	reader_destroy(stream->reader);
+	loss_counter_deinit(&stream->loss_counter);
+	g_array_unref(stream->hidden_periods);
+	id_map_deinit(&stream->prefetched);
+	g_free(stream);
+}
+
+static void prefetch(struct stream *stream, const struct object *object)
+{
+	if (id_map_get(&stream->prefetched, object->id))
+		return;
+	id_map_set(&stream->prefetched, object->id, stream);
+	symbolizer_prefetch(stream->inputs->symbolizer, object, inputs_detail(stream->inputs, stream->opts.detail));
+}
+
+static inline location_id locate(struct stream *stream, struct address_space *space, const struct chain_frame *frame)
+{
+	uint64_t lookup_addr = chain_lookup_addr(frame);
+	const struct mapping *mapping = address_space_find(space, lookup_addr);
+	struct location location =
+		mapping ? mapping_locate(mapping, lookup_addr)
+			: machine_locate(stream->machine, stream->item.thread, frame->mode, lookup_addr);
+	size_t known = locations_count(stream->locations);
+
+	if (G_UNLIKELY(location.object->kind == OBJECT_JIT))
+		location = symbolizer_pin(stream->inputs->symbolizer, location, stream->item.sample->time);
+	else if (location.object->kind == OBJECT_UNKNOWN)
+		location.offset = frame->runtime_addr; /* nothing is looked up there, and this is what is shown */
+
+	location_id id = locations_intern(stream->locations, location, frame->mode);
+
+	if (G_UNLIKELY(id == known))
+		prefetch(stream, location.object);
+	return id;
+}
+
+static inline struct address_space *space_of(struct stream *stream, enum cpu_mode mode)
+{
+	const struct thread *thread = stream->item.thread;
+
+	return mode == MODE_USER ? &thread->process->space : machine_space(stream->machine, thread, mode);
+}
+
+location_id stream_locate(struct stream *stream, uint64_t runtime_addr)
+{
+	struct chain_frame frame = { runtime_addr, MODE_USER };
+
+	if (!address_space_find(space_of(stream, MODE_USER), runtime_addr) &&
+	    (address_space_find(space_of(stream, MODE_KERNEL), runtime_addr) || runtime_addr > INT64_MAX))
+		frame.mode = MODE_KERNEL;
+	return locate(stream, space_of(stream, frame.mode), &frame);
+}
+
+static void locate_stack(struct stream *stream)
+{
+	struct stream_item *item = &stream->item;
+
+	item->unwound = sample_can_unwind(item->sample) && item->sample->stack_room;
+
+	struct chain_walk walk = chain_walk(
+		item->unwound ? unwinder_unwind(stream->unwinder, item->sample, item->thread) : item->sample->chain);
+	struct address_space *space = space_of(stream, MODE_USER);
+	enum cpu_mode mode = MODE_USER;
+	uint32_t depth = 0;
+
+	for (struct chain_frame frame; depth < stream->max_depth && chain_next(&walk, &frame); depth++) {
+		if (frame.mode != mode) {
+			mode = frame.mode;
+			space = space_of(stream, mode);
+		}
+		stream->frames[depth] = frame;
+		stream->stack[depth] =
+			!depth && frame.runtime_addr == item->sample->ip && mode == sample_mode(item->sample)
+				? item->ip
+				: locate(stream, space, &frame);
+	}
+	item->depth = depth;
+	item->cut = walk.cut;
+}
+
+static bool is_shown(struct stream *stream)
+{
+	const struct sample *sample = stream->item.sample;
+	enum verdict verdict = filter_judge(stream->filter, sample, stream->item.thread, stream->item.ip);
+
+	if (verdict == VERDICT_HIDDEN) {
+		g_array_set_size(stream->hidden_periods, MAX(stream->hidden_periods->len, sample->event->index + 1));
+		g_array_index(stream->hidden_periods, uint64_t, sample->event->index) += sample->period;
+	}
+	return verdict == VERDICT_SHOWN;
+}
+
+/* False if the sample has no part in the view. With --wall, waits join the running event. */
+static bool weigh(struct stream *stream)
+{
+	struct stream_item *item = &stream->item;
+
+	item->waiting = wall_time_is_wait(&stream->wall, item->sample);
+	if (!stream->inputs->opts->wall)
+		return !item->waiting || stream->opts.waits;
+	stream->timed = *item->sample;
+	stream->timed.period = wall_time_ns(&stream->wall, item->sample);
+	stream->timed.event = stream->wall.running ?: stream->wall.waiting;
+	item->sample = &stream->timed;
+	return stream->timed.period != 0;
+}
+
+const struct stream_item *stream_next(struct stream *stream)
+{
+	struct stream_item *item = &stream->item;
+
+	while ((item->record = samples_next(stream->samples, &item->sample))) {
+		const struct sample *sample = item->sample;
+
+		if (G_UNLIKELY(!sample)) {
+			loss_counter_apply(&stream->loss_counter, item->record);
+			if (!stream->opts.all_records)
+				continue;
+			*item = (struct stream_item){ .record = item->record };
+			return item;
+		}
+
+		struct chain_frame leaf = { sample->ip, sample_mode(sample) };
+
+		stream->loss_counter.losses.samples++;
+		if (G_UNLIKELY(stream->wall.waiting) && !weigh(stream))
+			continue;
+		item->thread = machine_thread(stream->machine, sample->pid, sample->tid);
+		item->ip = locate(stream, space_of(stream, leaf.mode), &leaf);
+		if (G_UNLIKELY(stream->filter) && !is_shown(stream))
+			continue;
+		item->stack = stream->stack;
+		item->frames = stream->frames;
+		if (stream->opts.stacks)
+			locate_stack(stream);
+		return item;
+	}
+	return NULL;
+}
+
+bool stream_finish(struct stream *stream, GError **error)
+{
+	const struct reader_status *status = reader_status(stream->reader);
+	uint64_t samples = status->counts[PERF_RECORD_SAMPLE];
+
+	if (status->is_pipe)
+		symbolizer_add_recording(stream->inputs->symbolizer, reader_header(stream->reader));
+	if (status->damage && !stream->loss_counter.losses.samples)
+		return fail(error, "cannot read %s", status->damage->message);
+	/* What changes the result is said even with -q. */
+	if (status->damage)
+		say("%s; using the %" PRIu64 " samples before that", status->damage->message,
+		    stream->loss_counter.losses.samples);
+	else if (status->unfinished)
+		say("'%s' is unfinished (its recorder was killed, or still runs); found %" PRIu64 " samples in %.1f MB",
+		    status->name, samples, status->bytes_read / 1e6);
+	if (status->aux_bytes || status->counts[RECORD_AUXTRACE_INFO])
+		say("'%s' holds hardware trace data (%" PRIu64 " bytes), which is skipped, not decoded", status->name,
+		    status->aux_bytes);
+	if (status->unknown_records && !stream->inputs->opts->quiet)
+		say("'%s': skipped %" PRIu64 " records of unknown types or events", status->name,
+		    status->unknown_records);
+	return true;
+}
+
+uint64_t stream_hidden_period(const struct stream *stream, uint32_t event_index)
+{
+	return event_index < stream->hidden_periods->len ? g_array_index(stream->hidden_periods, uint64_t, event_index)
+							 : 0;
+}
+
+struct reader *stream_reader(const struct stream *stream)
+{
+	return stream->reader;
+}
+
+struct machine *stream_machine(const struct stream *stream)
+{
+	return stream->machine;
+}
+
+const struct losses *stream_losses(const struct stream *stream)
+{
+	return &stream->loss_counter.losses;
+}
+
+const char *stream_name_kernel_address(void *pointer, uint64_t runtime_addr, uint64_t *start)
+{
+	struct stream *stream = pointer;
+	struct location location = machine_locate(stream->machine, stream->item.thread, MODE_KERNEL, runtime_addr);
+	struct frame frames[FRAMES_MAX];
+	size_t count = symbolizer_lookup(stream->inputs->symbolizer, location, DETAIL_FUNCTION, frames);
+
+	if (!count)
+		return NULL;
+	*start = runtime_addr - (location.offset - frames[count - 1].function->start);
+	return symbolizer_name(stream->inputs->symbolizer, frames[count - 1].function);
+}
