@@ -45,6 +45,20 @@ static inline enum cpu_mode sample_mode(const struct sample *sample)
 	return sample->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 }
 
+enum weight_part {
+	WEIGHT_MAIN,
+	WEIGHT_INSTRUCTION_LATENCY,
+	WEIGHT_PIPELINE_CYCLES
+};
+
+/** One part of the `weight` of a sample whose event has @sample_type. */
+static inline uint64_t sample_weight_part(uint64_t sample_type, uint64_t weight, enum weight_part part)
+{
+	if (!(sample_type & PERF_SAMPLE_WEIGHT_STRUCT))
+		return part == WEIGHT_MAIN ? weight : 0;
+	return part == WEIGHT_MAIN ? (uint32_t)weight : (uint16_t)(weight >> (16 + 16 * part));
+}
+
 struct counter {
 	uint64_t value, id, lost;
 };

@@ -5,6 +5,7 @@
 #include "report/model/payload_text.h"
 
 #define TEXT_COLUMNS (COLUMN_BIT(COLUMN_PAYLOAD) | (COLUMN_BIT(COLUMN_COUNT) - COLUMN_BIT(COLUMN_FIRST_FIELD)))
+#define LOCATION_COLUMNS (COLUMN_BIT(COLUMN_BRANCH_FROM) | COLUMN_BIT(COLUMN_BRANCH_TO) | COLUMN_BIT(COLUMN_DATA))
 #define GROWING_BUCKETS 128
 #define SHORTEST_BUCKET_NS (1 << 20)
 
@@ -198,8 +199,8 @@ static uint64_t column_value(struct profile *profile, enum column column, const 
 		return time_bucket(profile, sample->time);
 	case COLUMN_WAITING:
 		return item->waiting;
-	case COLUMN_PERIOD:
-		return sample->period;
+	case COLUMN_BRANCH_FROM:
+		return stream_locate(tables->stream, branch->from);
 	case COLUMN_BRANCH_TO:
 		return stream_locate(tables->stream, branch->to);
 	case COLUMN_BRANCH_FLAGS:
@@ -261,9 +262,8 @@ static void add_branches(struct profile *profile, uint32_t event, const struct s
 {
 	for (size_t i = 0; i < sample_branch_count(item->sample); i++) {
 		struct branch branch = sample_branch(item->sample, i);
-		location_id from = stream_locate(profile->tables->stream, branch.from);
 
-		add_row(profile, (struct row){ key_of(profile, event, item, &branch), from, 0, event, 1, 1 });
+		add_row(profile, (struct row){ key_of(profile, event, item, &branch), item->ip, 0, event, 1, 1 });
 	}
 }
 
@@ -283,6 +283,7 @@ void profile_add(struct profile *profile, struct stream *stream, const struct st
 
 	uint32_t event = g_array_index(tables->event_ids, uint32_t, sample->event->index);
 
+	event_at(profile, event)->taken++;
 	if (G_UNLIKELY(profile->opts.branches)) {
 		add_branches(profile, event, item);
 		return;
@@ -290,6 +291,8 @@ void profile_add(struct profile *profile, struct stream *stream, const struct st
 
 	struct row row = { key_of(profile, event, item, &no_branch), item->ip, 0, event, 1, sample->period };
 
+	if (G_UNLIKELY(profile->opts.by_weight))
+		row.period = MAX(sample_weight_part(sample->event->attr.sample_type, sample->weight, WEIGHT_MAIN), 1);
 	if (item->depth)
 		row.stack = intern_stack(tables, (struct stack){ item->stack, item->depth, item->cut });
 
@@ -334,8 +337,8 @@ void profile_end_stream(struct profile *profile, struct stream *stream)
 		begin_stream(profile, stream);
 	learn_events(profile);
 	for (uint32_t i = 0; i < tables->event_ids->len; i++)
-		event_at(profile, g_array_index(tables->event_ids, uint32_t, i))->hidden_period +=
-			stream_hidden_period(stream, i);
+		weight_add(&event_at(profile, g_array_index(tables->event_ids, uint32_t, i))->hidden,
+			   stream_hidden(stream, i));
 	if (tables->place[COLUMN_COMM])
 		rename_threads(profile, stream_machine(stream));
 	losses_add(&profile->losses, stream_losses(stream));
@@ -365,7 +368,8 @@ static void translate_events(struct profile *profile, const struct profile *othe
 			taken[id] = true;
 		else
 			id = add_event(profile, event->name, &event->attr, profile->events->len);
-		event_at(profile, id)->hidden_period += event->hidden_period;
+		event_at(profile, id)->taken += event->taken;
+		weight_add(&event_at(profile, id)->hidden, event->hidden);
 		ids[i] = id;
 	}
 }
@@ -379,7 +383,7 @@ static uint32_t translate_key(struct profile *profile, struct key key, const str
 		uint64_t *value = &key.values[i + 1];
 		const char *text = (const char *)(uintptr_t)*value;
 
-		if (tables->columns[i] == COLUMN_BRANCH_TO || tables->columns[i] == COLUMN_DATA)
+		if (COLUMN_BIT(tables->columns[i]) & LOCATION_COLUMNS)
 			*value = ids->locations[*value];
 		else if (COLUMN_BIT(tables->columns[i]) & TEXT_COLUMNS)
 			*value = (uintptr_t)sequence_table_text(&tables->texts, text, strlen(text));

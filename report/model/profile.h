@@ -12,13 +12,13 @@ enum column {
 	COLUMN_PID,
 	COLUMN_TID,
 	COLUMN_CPU,
-	COLUMN_CGROUP,	/* a string */
-	COLUMN_HOST,	/* a string */
-	COLUMN_FILE,	/* a string */
-	COLUMN_TIME,	/* the start of a bucket of `time_bucket_ns` */
-	COLUMN_WAITING, /* 1 for time off the CPU, with --wall */
-	COLUMN_PERIOD,
-	COLUMN_BRANCH_TO,    /* a location_id; with `branches` */
+	COLUMN_CGROUP,	    /* a string */
+	COLUMN_HOST,	    /* a string */
+	COLUMN_FILE,	    /* a string */
+	COLUMN_TIME,	    /* the start of a bucket of `time_bucket_ns` */
+	COLUMN_WAITING,	    /* 1 for time off the CPU, with --wall */
+	COLUMN_BRANCH_FROM, /* a location_id; with `branches` */
+	COLUMN_BRANCH_TO,
 	COLUMN_BRANCH_FLAGS, /* see enum branch_flags */
 	COLUMN_DATA,	     /* the location_id of the data address */
 	COLUMN_DATA_SOURCE,
@@ -44,7 +44,8 @@ struct profile_opts {
 	enum symbol_detail detail; /* what the view will ask of the labels */
 	uint64_t time_bucket_ns;   /* 0 for buckets that widen with the time since the first sample, by powers of two */
 	bool timeline;		   /* keep each sample's time, in `timeline` */
-	bool branches;		   /* a row, of period 1, for each branch of a sample; its ip is the source */
+	bool branches;		   /* a row, of period 1, for each branch of a sample */
+	bool by_weight;		   /* a period is the sample's weight, as for memory accesses */
 	const char *fields[COLUMN_COUNT - COLUMN_FIRST_FIELD]; /* "prev_pid" or "sched_switch.prev_pid" */
 };
 
@@ -54,7 +55,8 @@ struct profile_event {
 	struct perf_event_attr attr;
 	uint32_t leader;
 	uint64_t samples, period; /* of the rows */
-	uint64_t hidden_period;	  /* see stream_hidden_period() */
+	uint64_t taken;		  /* the samples behind the rows, of which a branch has several */
+	struct weight hidden;	  /* see stream_hidden() */
 };
 
 typedef uint32_t stack_id; /* dense; 0 is the empty stack */

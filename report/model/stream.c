@@ -26,7 +26,7 @@ struct stream {
 	struct stepper *stepper;
 	struct unwinder *unwinder;
 	struct loss_counter loss_counter;
-	GArray *hidden_periods; /* uint64_t, by event */
+	GArray *hidden; /* struct weight, by event */
 	struct id_map prefetched;
 	uint32_t max_depth;
 	struct wall_time wall;
@@ -67,7 +67,7 @@ struct stream *stream_open(struct inputs *inputs, size_t index, struct locations
 	stream->opts = *opts;
 	stream->locations = locations;
 	stream->max_depth = MIN(inputs->opts->max_stack ?: DEPTH_MAX, DEPTH_MAX);
-	stream->hidden_periods = g_array_new(FALSE, TRUE, sizeof(uint64_t));
+	stream->hidden = g_array_new(FALSE, TRUE, sizeof(struct weight));
 	if (!filter_open(inputs, index, locations, &stream->filter, error))
 		return NULL;
 	stream->reader = inputs_open(inputs, index, &reading, error);
@@ -105,7 +105,7 @@ void stream_destroy(struct stream *stream)
 	machine_destroy(stream->machine);
 	reader_destroy(stream->reader);
 	loss_counter_deinit(&stream->loss_counter);
-	g_array_unref(stream->hidden_periods);
+	g_array_unref(stream->hidden);
 	id_map_deinit(&stream->prefetched);
 	g_free(stream);
 }
@@ -189,8 +189,9 @@ static bool is_shown(struct stream *stream)
 	enum verdict verdict = filter_judge(stream->filter, sample, stream->item.thread, stream->item.ip);
 
 	if (verdict == VERDICT_HIDDEN) {
-		g_array_set_size(stream->hidden_periods, MAX(stream->hidden_periods->len, sample->event->index + 1));
-		g_array_index(stream->hidden_periods, uint64_t, sample->event->index) += sample->period;
+		g_array_set_size(stream->hidden, MAX(stream->hidden->len, sample->event->index + 1));
+		weight_add(&g_array_index(stream->hidden, struct weight, sample->event->index),
+			   (struct weight){ 1, sample->period });
 	}
 	return verdict == VERDICT_SHOWN;
 }
@@ -268,10 +269,11 @@ bool stream_finish(struct stream *stream, GError **error)
 	return true;
 }
 
-uint64_t stream_hidden_period(const struct stream *stream, uint32_t event_index)
+struct weight stream_hidden(const struct stream *stream, uint32_t event_index)
 {
-	return event_index < stream->hidden_periods->len ? g_array_index(stream->hidden_periods, uint64_t, event_index)
-							 : 0;
+	if (event_index >= stream->hidden->len)
+		return (struct weight){ 0 };
+	return g_array_index(stream->hidden, struct weight, event_index);
 }
 
 struct reader *stream_reader(const struct stream *stream)

@@ -53,8 +53,18 @@ bool stream_finish(struct stream *stream, GError **error);
 /** Locate another address of the current sample, such as a branch target. Its mode is told from the address. */
 location_id stream_locate(struct stream *stream, uint64_t runtime_addr);
 
-/** The period of the samples of an event that --comms and its like passed over. Shares are of the total with these. */
-uint64_t stream_hidden_period(const struct stream *stream, uint32_t event_index);
+struct weight {
+	uint64_t samples, period;
+};
+
+static inline void weight_add(struct weight *total, struct weight more)
+{
+	total->samples += more.samples;
+	total->period += more.period;
+}
+
+/** The samples of an event that --comms and its like passed over. Shares are of the total with these. */
+struct weight stream_hidden(const struct stream *stream, uint32_t event_index);
 
 struct reader *stream_reader(const struct stream *stream);
 struct machine *stream_machine(const struct stream *stream);
