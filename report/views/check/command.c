@@ -1,0 +1,91 @@
+#include "common/cli/message.h"
+#include "report/commands.h"
+#include "report/output/output.h"
+#include "report/views/check/wording.h"
+
+#define EXIT_DISTORTED 2
+#define CULPRITS_SHOWN 10
+
+static void print_culprits(struct output *output, const struct findings *findings, enum finding_kind kind)
+{
+	const struct finding *finding = &findings->of[kind];
+	g_autoptr(GPtrArray) culprits = finding_culprits(finding);
+	g_autofree char *last_cure = culprits->len ? NULL : finding_cure(findings, kind, NULL);
+
+	for (size_t i = 0; i < MIN(culprits->len, CULPRITS_SHOWN); i++) {
+		const struct culprit *culprit = g_ptr_array_index(culprits, i);
+		g_autofree char *cause = culprit_cause(findings, kind, culprit);
+		char *cure = finding_cure(findings, kind, culprit);
+
+		if (last_cure && !g_str_equal(cure, last_cure))
+			output_printf(output, "  cure: %s\n", last_cure);
+		g_free(last_cure);
+		last_cure = cure;
+		output_printf(output, "  %5.1f%%  %s: %s\n", finding_percent(finding, culprit->weight),
+			      culprit->object->name, cause);
+	}
+	output_printf(output, "  cure: %s\n", last_cure);
+	if (culprits->len > CULPRITS_SHOWN)
+		output_printf(output, "  and %u more, each with less\n", culprits->len - CULPRITS_SHOWN);
+}
+
+/* Returns whether the profile is distorted. */
+static bool print_findings(struct output *output, const struct findings *findings)
+{
+	bool distorted = false;
+
+	for (enum finding_kind kind = 0; kind < FINDING_KIND_COUNT; kind++) {
+		bool distorts = findings_distort(findings, kind);
+		g_autofree char *summary = NULL;
+
+		if (!findings->of[kind].weight)
+			continue;
+		distorted |= distorts;
+		summary = finding_summary(findings, kind);
+		output_colour(output, distorts ? COLOUR_RED : COLOUR_BOLD);
+		text_string(output->text, distorts ? "Problem:" : "Note:");
+		output_colour(output, COLOUR_RESET);
+		output_printf(output, " %s\n", summary);
+		print_culprits(output, findings, kind);
+		output_end_line(output);
+	}
+	output_printf(output, "This profile of %" G_GUINT64_FORMAT " samples %s.\n", findings->samples,
+		      distorted ? "is distorted" : "can be trusted");
+	return distorted;
+}
+
+static int check(const struct input_opts *opts)
+{
+	g_autoptr(GError) error = NULL;
+	OWNED(inputs) inputs = inputs_create(opts, &error);
+	OWNED(profile) profile = inputs ? profile_load(inputs, &(struct profile_opts){ .stacks = true }, &error) : NULL;
+	OWNED(findings) findings = profile ? findings_of_profile(profile, true) : NULL;
+	OWNED(output) output = NULL;
+	bool distorted;
+
+	if (!findings)
+		return say_error(error);
+	output = output_create();
+	distorted = print_findings(output, findings);
+	if (!output_finish(output, &error))
+		return say_error(error);
+	return distorted ? EXIT_DISTORTED : EXIT_SUCCESS;
+}
+
+int check_command(int argc, char **argv)
+{
+	struct input_opts opts = { 0 };
+	const struct cli_command command = {
+		.name = "rep check",
+		.usage = "[OPTION...]",
+		.summary = "Say whether a profile can be trusted, and how to cure what is wrong with it.",
+		.examples = "rep check\nrep check -i server.data --comms nginx",
+		.groups = (const struct cli_group[]){ { "Input", input_options, &opts }, { 0 } },
+	};
+	int status;
+
+	cli_parse(&command, argc, argv);
+	status = check(&opts);
+	input_opts_deinit(&opts);
+	return status;
+}

@@ -1,0 +1,102 @@
+#include "report/views/check/warning.h"
+
+#include "common/cli/message.h"
+#include "report/views/check/wording.h"
+
+#define KEPT_MAX 1024
+
+/* Every `stride`th sample of a stream. When they grow too many, every other one goes. */
+struct evidence {
+	struct inputs *inputs;
+	const struct locations *locations;
+	uint64_t samples, stride;
+	uint64_t first_time, last_time;
+	GPtrArray *kept; /* struct kept_sample */
+};
+
+struct kept_sample {
+	struct specimen specimen;
+	struct perf_event_attr attr;
+	location_id frames[];
+};
+
+static void warn(const struct findings *findings)
+{
+	for (enum finding_kind kind = 0; kind < FINDING_KIND_COUNT; kind++) {
+		g_autofree char *summary = NULL;
+
+		if (!findings_distort(findings, kind))
+			continue;
+		summary = finding_summary(findings, kind);
+		say("warning: %s; see 'rep check'", summary);
+		return;
+	}
+}
+
+void warn_if_distorted(const struct profile *profile)
+{
+	OWNED(findings) findings = NULL;
+
+	if (profile->inputs->opts->quiet)
+		return;
+	findings = findings_of_profile(profile, false);
+	/* A view says for itself that it has nothing to show. */
+	if (findings->samples)
+		warn(findings);
+}
+
+struct evidence *evidence_create(struct inputs *inputs, const struct locations *locations)
+{
+	struct evidence evidence = { inputs, locations, .stride = 1, .kept = g_ptr_array_new_with_free_func(g_free) };
+
+	return g_memdup2(&evidence, sizeof(evidence));
+}
+
+void evidence_destroy(struct evidence *evidence)
+{
+	if (!evidence)
+		return;
+	g_ptr_array_unref(evidence->kept);
+	g_free(evidence);
+}
+
+void evidence_add_sample(struct evidence *evidence, const struct stream_item *item)
+{
+	struct kept_sample *kept;
+
+	if (G_LIKELY(evidence->samples++ & (evidence->stride - 1)))
+		return;
+	evidence->first_time = evidence->kept->len ? MIN(evidence->first_time, item->sample->time) : item->sample->time;
+	evidence->last_time = MAX(evidence->last_time, item->sample->time);
+	kept = g_malloc(sizeof(*kept) + item->depth * sizeof(location_id));
+	kept->attr = item->sample->event->attr;
+	kept->specimen = (struct specimen){ &kept->attr, item->ip, { kept->frames, item->depth, item->cut }, 1 };
+	for (size_t i = 0; i < item->depth; i++)
+		kept->frames[i] = item->stack[i];
+	g_ptr_array_add(evidence->kept, kept);
+	if (evidence->kept->len < KEPT_MAX)
+		return;
+	for (unsigned i = 1; i < evidence->kept->len; i++)
+		g_ptr_array_remove_index(evidence->kept, i);
+	evidence->stride *= 2;
+}
+
+void warn_if_stream_distorted(struct evidence *evidence, const struct losses *losses)
+{
+	struct extent extent = { losses, evidence->samples, evidence->last_time - evidence->first_time };
+	OWNED(findings) findings = NULL;
+
+	if (evidence->inputs->opts->quiet || !evidence->samples)
+		return;
+	findings = findings_create(evidence->inputs, evidence->locations);
+	for (size_t i = 0; i < evidence->kept->len; i++) {
+		const struct kept_sample *kept = g_ptr_array_index(evidence->kept, i);
+
+		findings_examine(findings, &kept->specimen);
+		findings_examine_chain(findings, &kept->specimen);
+		if (event_is_sampled(&kept->attr))
+			extent.attr = &kept->attr;
+	}
+	findings_count_losses(findings, &extent);
+	warn(findings);
+}
