@@ -3,6 +3,7 @@
 #include "format/descriptor.h"
 #include "record/bpf/program.h"
 #include "record/events/pmu.h"
+#include "record/probe/temporary.h"
 
 #include <sys/ioctl.h>
 
@@ -65,6 +66,7 @@ struct event_list *event_list_create(void)
 
 	list->events = g_ptr_array_new_with_free_func((GDestroyNotify)live_event_destroy);
 	list->programs = g_ptr_array_new_with_free_func((GDestroyNotify)user_program_destroy);
+	list->probes = g_ptr_array_new_with_free_func((GDestroyNotify)temporary_probe_destroy);
 	return list;
 }
 
@@ -74,6 +76,7 @@ void event_list_destroy(struct event_list *list)
 		return;
 	g_ptr_array_unref(list->programs);
 	g_ptr_array_unref(list->events);
+	g_ptr_array_unref(list->probes);
 	g_clear_pointer(&list->pmus, g_ptr_array_unref);
 	g_free(list);
 }

@@ -66,6 +66,7 @@ struct live_event {
 	enum tool_event tool;
 	unsigned position; /* among the events as typed; all that one wildcard matched share it */
 	bool is_side_band;
+	bool all_tasks;	     /* it opens on whole CPUs, whatever the target, and does not wait for an exec */
 	bool is_connected;   /* to a map of a user's BPF program */
 	bool unsupported;    /* the machine lacks it; only when counting */
 	GArray *descriptors; /* struct event_descriptor, once open */
@@ -76,6 +77,7 @@ struct event_list {
 	unsigned verbosity;  /* 1 shows fallbacks and libbpf's log, 2 also each attr */
 	GPtrArray *pmus;     /* struct pmu; read on first use */
 	GPtrArray *programs; /* struct user_program */
+	GPtrArray *probes;   /* struct temporary_probe */
 	unsigned next_position;
 	bool counting, started;
 };

@@ -26,11 +26,6 @@ static bool has_cpu(const GArray *cpus, unsigned cpu)
 	return false;
 }
 
-static bool is_uncore(const struct live_event *event)
-{
-	return event->pmu && event->pmu->is_uncore;
-}
-
 /* Where a leader opens (int); -1 follows a task on any CPU, which a ring that is inherited cannot. */
 static GArray *choose_cpus(const struct opener *opener, const struct live_event *event)
 {
@@ -40,7 +35,7 @@ static GArray *choose_cpus(const struct opener *opener, const struct live_event 
 	const GArray *wanted = online ?: target->cpus;
 	GArray *cpus = g_array_new(FALSE, FALSE, sizeof(int));
 
-	if (opener->list->counting && target->kind != TARGET_CPUS && !target->cpus_chosen && !is_uncore(event))
+	if (opener->list->counting && target->kind != TARGET_CPUS && !target->cpus_chosen && !event->all_tasks)
 		return g_array_append_vals(cpus, &(int){ -1 }, 1);
 	for (size_t i = 0; i < wanted->len; i++)
 		if (!event->pmu || !event->pmu->cpus || has_cpu(event->pmu->cpus, g_array_index(wanted, unsigned, i)))
@@ -59,8 +54,8 @@ static GArray *plan(const struct opener *opener, const struct live_event *event)
 
 	g_autoptr(GArray) cpus = choose_cpus(opener, event);
 
-	for (size_t thread = 0; thread < (is_uncore(event) ? 1 : threads->len); thread++) {
-		pid_t tid = is_uncore(event) ? -1 : g_array_index(threads, struct target_thread, thread).tid;
+	for (size_t thread = 0; thread < (event->all_tasks ? 1 : threads->len); thread++) {
+		pid_t tid = event->all_tasks ? -1 : g_array_index(threads, struct target_thread, thread).tid;
 
 		for (size_t i = 0; i < cpus->len; i++)
 			g_array_append_vals(places, &(struct event_descriptor){ -1, g_array_index(cpus, int, i), tid },
@@ -198,7 +193,7 @@ static bool open_event(const struct opener *opener, size_t index, GError **error
 		promote(opener, index + 1, event, false);
 	if (event->tool || event->unsupported)
 		return true;
-	if (is_uncore(event))
+	if (event->all_tasks)
 		event->attr.enable_on_exec = false;
 
 	g_autoptr(GArray) places = plan(opener, event);

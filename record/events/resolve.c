@@ -5,6 +5,7 @@
 #include "record/events/terms.h"
 #include "record/events/tracefs.h"
 #include "record/events/vendor.h"
+#include "record/probe/temporary.h"
 
 #include <linux/hw_breakpoint.h>
 #include <stdlib.h>
@@ -33,6 +34,7 @@ static struct live_event *add_on_pmu(struct resolver *resolver, const struct pmu
 	const struct phrase *phrase = resolver->phrase;
 
 	event->pmu = pmu;
+	event->all_tasks = pmu->is_uncore;
 	if (pmu->is_hybrid && bare_name) {
 		const char *rest = phrase->text + strlen(bare_name);
 
@@ -174,6 +176,7 @@ static void add_vendor_event(struct resolver *resolver)
 	for (size_t i = 0; i < pmus->len; i++)
 		if (((const struct pmu *)pmus->pdata[i])->type == attr.type)
 			event->pmu = pmus->pdata[i];
+	event->all_tasks = event->pmu && event->pmu->is_uncore;
 }
 
 /* `a:b` may be either, and a vendor's event must work where tracefs cannot be reached. */
@@ -254,6 +257,23 @@ static bool resolve_breakpoint(struct resolver *resolver, GError **error)
 	return !place[1] || cli_u64(&attr->bp_len, place[1], error);
 }
 
+static bool resolve_probe(struct resolver *resolver, GError **error)
+{
+	struct temporary_probe *probe = temporary_probe_create(resolver->phrase->name, error);
+
+	if (!probe)
+		return false;
+	g_ptr_array_add(resolver->list->probes, probe);
+	for (size_t i = 0; i < probe->tracepoints->len; i++) {
+		if (!add_tracepoint(resolver, probe->tracepoints->pdata[i], "", error))
+			return false;
+		if (resolver->found->len <= i)
+			return fail(error, "the probe was removed as soon as it was defined");
+		live_event_rename(resolver->found->pdata[i], g_strdup(probe->names->pdata[i]));
+	}
+	return resolver->found->len || fail(error, "it matches nothing");
+}
+
 /* `uncore_*` may match PMUs that lack the event, which are left out unless all do. */
 static bool apply_terms(struct resolver *resolver, GError **error)
 {
@@ -275,9 +295,11 @@ bool phrase_resolve(const struct phrase *phrase, const char *group_modifiers, st
 {
 	g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func((GDestroyNotify)live_event_destroy);
 	struct resolver resolver = { phrase, list, found, phrase->modifiers };
+	name_reader *resolve = phrase->kind == PHRASE_BREAKPOINT ? resolve_breakpoint
+			       : phrase->kind == PHRASE_PROBE	 ? resolve_probe
+								 : resolve_name;
 
-	if (!(phrase->kind == PHRASE_BREAKPOINT ? resolve_breakpoint : resolve_name)(&resolver, error) ||
-	    !apply_terms(&resolver, error))
+	if (!resolve(&resolver, error) || !apply_terms(&resolver, error))
 		return false;
 
 	g_autofree char *modifiers = g_strconcat(resolver.modifiers, group_modifiers, NULL);

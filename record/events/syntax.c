@@ -1,6 +1,7 @@
 #include "record/events/syntax.h"
 
 #include "common/cli/options.h"
+#include "record/probe/temporary.h"
 
 #include <string.h>
 
@@ -138,7 +139,7 @@ static void parse_name(const char **at, struct phrase *phrase)
 {
 	size_t length;
 
-	if (g_str_has_prefix(*at, "uprobe:") || g_str_has_prefix(*at, "kprobe:")) {
+	if (temporary_probe_is_meant(*at)) {
 		phrase->kind = PHRASE_PROBE;
 		length = span_outside_brackets(*at, ",}");
 	} else if (g_str_has_prefix(*at, "mem:")) {
