@@ -1,0 +1,326 @@
+#include "report/views/raw/data_source.h"
+#include "report/views/raw/names.h"
+#include "report/views/raw/records.h"
+#include "report/views/script/printer.h"
+
+#define ID_WIDTH 7
+#define VALUE_WIDTH 16
+#define FLAGS_WIDTH 24
+
+#define MEMORY_FIELDS (FIELD_ADDR | FIELD_DATA_SRC | FIELD_WEIGHT | FIELD_INS_LAT | FIELD_RETIRE_LAT | FIELD_CGROUP)
+#define BRANCH_FIELDS (FIELD_BRSTACK | FIELD_BRSTACKSYM | FIELD_BRSTACKOFF)
+#define TRAILING_FIELDS                                                                                                \
+	(FIELD_IREGS | FIELD_UREGS | BRANCH_FIELDS | FIELD_BPF_OUTPUT | FIELD_PHYS_ADDR | FIELD_DATA_PAGE_SIZE |       \
+	 FIELD_CODE_PAGE_SIZE)
+
+/* What leads the line of a sample, or of any other record. */
+struct origin {
+	const char *comm;
+	int32_t pid, tid, cpu;
+	uint64_t time;
+	const struct record *record;
+};
+
+static void print_misc(const struct record *record, GString *out)
+{
+	static const char *const modes[PERF_RECORD_MISC_CPUMODE_MASK + 1] = { "", "K", "U", "H", "G", "g", "", "" };
+	bool is_switch = record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE;
+	bool is_mmap = record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2;
+	size_t start = out->len;
+
+	text_string(out, modes[record_mode(record)]);
+	if (is_mmap && record->misc & PERF_RECORD_MISC_MMAP_DATA)
+		text_char(out, 'M');
+	if (record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC)
+		text_char(out, 'E');
+	if (is_switch && record->misc & PERF_RECORD_MISC_SWITCH_OUT)
+		text_string(out, record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? "Sp" : "S");
+	text_repeat(out, ' ', 6 - (ptrdiff_t)(out->len - start));
+}
+
+static void print_time(struct printer *printer, uint64_t time, GString *out)
+{
+	uint64_t shown = time;
+
+	if (printer->opts->since_start) {
+		printer->first_time = printer->first_time ?: time;
+		shown -= MIN(printer->first_time, time);
+	} else if (printer->opts->since_previous) {
+		shown -= MIN(printer->previous_time ?: time, time);
+		printer->previous_time = time;
+	}
+	if (printer->opts->nanoseconds)
+		text_fixed(out, shown, 9, 15);
+	else
+		text_fixed(out, shown / 1000, 6, 12);
+	text_string(out, ": ");
+}
+
+static void print_cpu(int32_t cpu, bool latency, GString *out)
+{
+	if (latency) {
+		text_signed(out, cpu, 3);
+		text_char(out, ' ');
+		return;
+	}
+	text_string(out, cpu < 0 ? "[-" : "[");
+	text_unsigned_zeros(out, ABS((int64_t)cpu), cpu < 0 ? 2 : 3);
+	text_string(out, "] ");
+}
+
+static void print_origin(struct printer *printer, const struct event_layout *layout, const struct origin *origin,
+			 GString *out)
+{
+	field_set fields = layout->fields;
+
+	if (fields & FIELD_COMM) {
+		if (printer->opts->latency)
+			text_padded_bytes(out, origin->comm, strnlen(origin->comm, 8), 8);
+		else
+			text_padded(out, origin->comm, layout->shows_chain ? 0 : 16);
+		text_char(out, ' ');
+	}
+	if (fields & FIELD_PID) {
+		text_signed(out, origin->pid, ID_WIDTH);
+		text_char(out, fields & FIELD_TID ? '/' : ' ');
+	}
+	if (fields & FIELD_TID) {
+		text_signed(out, origin->tid, fields & FIELD_PID ? -ID_WIDTH : ID_WIDTH);
+		text_char(out, ' ');
+	}
+	if (fields & FIELD_CPU)
+		print_cpu(origin->cpu, printer->opts->latency, out);
+	if (fields & FIELD_MISC)
+		print_misc(origin->record, out);
+	if (fields & FIELD_TOD) {
+		uint64_t wall_ns =
+			origin->time ? printer->clock.wall_ns + (origin->time - printer->clock.sample_ns) : 0;
+
+		wall_time_describe(out, wall_ns, printer->opts->nanoseconds ? 9 : 6);
+		text_char(out, ' ');
+	}
+	if (fields & FIELD_TIME)
+		print_time(printer, origin->time, out);
+}
+
+static inline void print_place(const struct place *place, GString *out)
+{
+	text_bytes(out, place->text, place->size);
+}
+
+static void print_data_source(struct printer *printer, uint64_t source, GString *out)
+{
+	size_t start = out->len;
+
+	text_hex(out, source, VALUE_WIDTH);
+	text_char(out, ' ');
+	data_source_describe(out, source);
+	printer->data_source_width = MAX(printer->data_source_width, out->len - start);
+	text_repeat(out, ' ', printer->data_source_width - (out->len - start));
+}
+
+static void print_memory_fields(struct printer *printer, const struct event_layout *layout, const struct sample *sample,
+				GString *out)
+{
+	field_set fields = layout->fields;
+	bool has_parts = event_has(sample->event, PERF_SAMPLE_WEIGHT_STRUCT);
+
+	if (fields & FIELD_ADDR)
+		text_hex(out, sample->addr, VALUE_WIDTH);
+	if (layout->data)
+		print_place(places_get(layout->data, stream_locate(printer->stream, sample->addr), false, 0), out);
+	if (fields & FIELD_DATA_SRC)
+		print_data_source(printer, sample->data_src, out);
+	if (fields & FIELD_WEIGHT)
+		text_unsigned(out, has_parts ? (uint32_t)sample->weight : sample->weight, VALUE_WIDTH);
+	if (fields & FIELD_INS_LAT)
+		text_unsigned(out, (uint16_t)(sample->weight >> 32), VALUE_WIDTH);
+	if (fields & FIELD_RETIRE_LAT)
+		text_unsigned(out, sample->weight >> 48, VALUE_WIDTH);
+	if (fields & FIELD_CGROUP) {
+		text_char(out, ' ');
+		text_string(out, machine_cgroup(stream_machine(printer->stream), sample->cgroup) ?: "unknown");
+	}
+}
+
+/* perf shows the return addresses that it finds in a stack dump less one, and those of a recorded chain as they are. */
+static void print_chain(struct places *places, const struct stream_item *item, GString *out)
+{
+	text_char(out, '\n');
+	for (uint32_t i = 0; i < item->depth; i++) {
+		const struct chain_frame *frame = &item->frames[i];
+		uint64_t addr =
+			item->unwound && frame->mode == MODE_USER ? chain_lookup_addr(frame) : frame->runtime_addr;
+		const struct place *place = places_get(places, item->stack[i], addr != chain_lookup_addr(frame), addr);
+
+		print_place(place, out);
+		if (place->ends_chain)
+			return;
+	}
+	if (item->cut)
+		places_print_cut(places, out);
+}
+
+static void print_registers(const struct printer *printer, const struct registers *registers, GString *out)
+{
+	uint64_t value;
+
+	if (!registers->values.count)
+		return;
+	text_string(out, " ABI:");
+	text_unsigned(out, registers->abi, 0);
+	text_char(out, ' ');
+	for (unsigned bit = 0; bit < 64; bit++) {
+		if (!registers_get(registers, bit, &value))
+			continue;
+		register_describe(out, printer->elf_machine, bit, 5);
+		text_string(out, ":0x");
+		text_hex(out, value, 0);
+		text_char(out, ' ');
+	}
+}
+
+static void print_branch_end(struct printer *printer, const struct event_layout *layout, uint64_t addr, GString *out)
+{
+	bool as_address = layout->fields & FIELD_BRSTACK, as_symbol = !as_address && layout->fields & FIELD_BRSTACKSYM;
+	location_id location = layout->branches || !as_address ? stream_locate(printer->stream, addr) : 0;
+
+	if (!as_symbol) {
+		text_string(out, "0x");
+		text_hex(out, as_address ? addr : locations_at(printer->locations, location)->offset, 0);
+	}
+	if (layout->branches) {
+		const struct place *place = places_get(layout->branches, location, false, 0);
+
+		text_bytes(out, place->text + as_symbol,
+			   place->size - as_symbol); /* without a symbol's leading space */
+	}
+	text_char(out, '/');
+}
+
+static void print_branches(struct printer *printer, const struct event_layout *layout, const struct sample *sample,
+			   GString *out)
+{
+	for (size_t i = 0; i < sample_branch_count(sample); i++) {
+		struct branch branch = sample_branch(sample, i);
+
+		if ((layout->fields & (FIELD_BRSTACK | FIELD_BRSTACKSYM)) != FIELD_BRSTACKSYM)
+			text_char(out, ' ');
+		print_branch_end(printer, layout, branch.from, out);
+		print_branch_end(printer, layout, branch.to, out);
+		text_string(out, branch.mispredicted ? "M/" : branch.predicted ? "P/" : "-/");
+		text_string(out, branch.in_transaction ? "X/" : "-/");
+		text_string(out, branch.aborted ? "A/" : "-/");
+		text_unsigned(out, branch.cycles, 0);
+		text_char(out, '/');
+		text_string(out, branch_type_name(&branch));
+		text_char(out, '/');
+		text_string(out, branch_speculation_name(&branch) ?: "-");
+		text_char(out, ' ');
+	}
+}
+
+static void print_trailing_fields(struct printer *printer, const struct event_layout *layout,
+				  const struct sample *sample, GString *out)
+{
+	field_set fields = layout->fields;
+
+	if (fields & FIELD_IREGS)
+		print_registers(printer, &sample->intr_regs, out);
+	if (fields & FIELD_UREGS)
+		print_registers(printer, &sample->user_regs, out);
+	if (fields & BRANCH_FIELDS)
+		print_branches(printer, layout, sample, out);
+	if (fields & FIELD_BPF_OUTPUT && !layout->payload_type)
+		payload_print_hex(out, sample->raw);
+	if (fields & FIELD_PHYS_ADDR)
+		text_hex(out, sample->phys_addr, VALUE_WIDTH);
+	if (fields & FIELD_DATA_PAGE_SIZE) {
+		text_char(out, ' ');
+		page_size_describe(out, sample->data_page_size);
+	}
+	if (fields & FIELD_CODE_PAGE_SIZE) {
+		text_char(out, ' ');
+		page_size_describe(out, sample->code_page_size);
+	}
+}
+
+static void print_payload(struct printer *printer, const struct event_layout *layout, const struct sample *sample,
+			  GString *out)
+{
+	struct tracepoint *tracepoint =
+		layout->fields & FIELD_TRACE ? tracepoints_find(printer->tracepoints, sample->event) : NULL;
+
+	if (tracepoint)
+		tracepoint_print(tracepoint, sample->raw, out);
+	else if (layout->payload_type)
+		payload_type_print(layout->payload_type, sample->raw, out);
+}
+
+void printer_print_sample(struct printer *printer, const struct stream_item *item, GString *out)
+{
+	const struct sample *sample = item->sample;
+	const struct event_layout *layout = printer_layout(printer, sample->event);
+	struct origin origin = {
+		item->thread->comm, sample->pid, sample->tid, sample->cpu, sample->time, item->record
+	};
+	field_set fields = layout->fields;
+
+	if (!fields)
+		return;
+	print_origin(printer, layout, &origin, out);
+	if (fields & FIELD_PERIOD) {
+		text_unsigned(out, sample->period, 10);
+		text_char(out, ' ');
+	}
+	if (fields & FIELD_EVENT)
+		text_bytes(out, layout->name->str, layout->name->len);
+	if (fields & FIELD_FLAGS)
+		text_repeat(out, ' ', FLAGS_WIDTH);
+	if (sample->raw.size)
+		print_payload(printer, layout, sample, out);
+	if (fields & MEMORY_FIELDS)
+		print_memory_fields(printer, layout, sample, out);
+	if (layout->shows_chain || (layout->frames && item->depth))
+		print_chain(layout->frames, item, out);
+	else if (layout->ip)
+		print_place(places_get(layout->ip, item->ip, false, sample->ip), out);
+	if (fields & TRAILING_FIELDS)
+		print_trailing_fields(printer, layout, sample, out);
+	text_char(out, '\n');
+}
+
+/* The task that a record is about, which for a synthesized one is not that of its stamp. */
+static struct stamp subject_of(const struct record *record)
+{
+	struct stamp subject = record_stamp(record);
+	struct cursor body = record_body(record);
+	bool is_task = record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT;
+
+	if (is_task || record->type == PERF_RECORD_COMM || record->type == PERF_RECORD_MMAP ||
+	    record->type == PERF_RECORD_MMAP2 || record->type == PERF_RECORD_NAMESPACES) {
+		subject.pid = cursor_u32(&body);
+		cursor_take(&body, is_task ? sizeof(uint32_t) : 0);
+		subject.tid = cursor_u32(&body);
+	}
+	return subject;
+}
+
+void printer_print_record(struct printer *printer, const struct record *record, GString *out)
+{
+	struct lost_record lost;
+
+	if (record->event) {
+		struct stamp subject = subject_of(record);
+		struct stamp stamp = record->event->attr.sample_id_all ? record_stamp(record) : subject;
+		const struct thread *thread =
+			machine_thread(stream_machine(printer->stream), subject.tid ? subject.pid : 0, subject.tid);
+		struct origin origin = { thread->comm, stamp.pid, stamp.tid, stamp.cpu, stamp.time, record };
+
+		print_origin(printer, printer_layout(printer, record->event), &origin, out);
+	}
+	if (record->type == PERF_RECORD_LOST && lost_decode(record, &lost))
+		g_string_append_printf(out, "PERF_RECORD_LOST lost %" G_GUINT64_FORMAT "\n", lost.count);
+	else
+		record_describe(out, printer->header, record);
+}

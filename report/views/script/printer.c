@@ -1,0 +1,149 @@
+#include "report/views/script/printer.h"
+
+#include "common/cli/escape.h"
+#include "format/features.h"
+
+#define NAME_FIELDS (FIELD_SYM | FIELD_SYMOFF | FIELD_DSO | FIELD_DSOFF)
+
+static const char *name_kernel_function(void *data, uint64_t runtime_addr, uint64_t *start)
+{
+	struct printer *printer = data;
+	struct machine *machine = stream_machine(printer->stream);
+	struct location location = machine_locate(machine, machine_thread(machine, 0, 0), MODE_KERNEL, runtime_addr);
+	struct frame frames[FRAMES_MAX];
+
+	if (!symbolizer_lookup(printer->inputs->symbolizer, location, DETAIL_FUNCTION, frames))
+		return NULL;
+	*start = runtime_addr - (location.offset - frames[0].function->start);
+	return frames[0].function->linkage_name;
+}
+
+static struct places *places_for(struct printer *printer, field_set fields, bool is_frame)
+{
+	struct place_style style = {
+		.fields = fields,
+		.is_frame = is_frame,
+		.inlines = is_frame && cli_chosen(printer->inputs->opts->inlines, true),
+		.full_source_paths = printer->opts->full_source_paths,
+		.last_symbols = is_frame ? printer->opts->last_symbols : NULL,
+	};
+
+	for (unsigned i = 0; i < printer->place_tables->len; i++) {
+		struct places *places = printer->place_tables->pdata[i];
+
+		if (places->style.fields == fields && places->style.is_frame == is_frame)
+			return places;
+	}
+
+	struct places *places = places_create(printer->inputs->symbolizer, printer->locations, &style);
+
+	g_ptr_array_add(printer->place_tables, places);
+	return places;
+}
+
+static bool is_software(const struct event *event, uint64_t config)
+{
+	return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == config;
+}
+
+static void choose_places(struct printer *printer, const struct event *event, struct event_layout *layout)
+{
+	field_set fields = layout->fields, code = fields & (FIELD_IP | NAME_FIELDS | FIELD_SRCLINE);
+	bool is_page_fault = is_software(event, PERF_COUNT_SW_PAGE_FAULTS) ||
+			     is_software(event, PERF_COUNT_SW_PAGE_FAULTS_MIN) ||
+			     is_software(event, PERF_COUNT_SW_PAGE_FAULTS_MAJ);
+	field_set symbols = fields & FIELD_BRSTACKSYM && !(fields & FIELD_BRSTACK) ? FIELD_SYM | FIELD_SYMOFF : 0;
+	field_set branch = symbols | (fields & (FIELD_DSO | FIELD_DSOFF));
+
+	if (fields & FIELD_IP)
+		layout->ip = places_for(printer, code, false);
+	if (fields & FIELD_IP && !printer->opts->hide_call_graphs)
+		layout->frames = places_for(printer, code, true);
+	if (fields & FIELD_ADDR && is_page_fault)
+		layout->data = places_for(printer, fields & NAME_FIELDS, false);
+	if (branch)
+		layout->branches = places_for(printer, branch, false);
+	layout->shows_chain = layout->frames && event_has(event, PERF_SAMPLE_CALLCHAIN);
+}
+
+static char *event_label(struct printer *printer, const struct event *event)
+{
+	g_autofree char *unnamed = event_default_name(&event->attr);
+	const struct tracepoint *tracepoint =
+		g_str_equal(event->name, unnamed) ? tracepoints_find(printer->tracepoints, event) : NULL;
+
+	return tracepoint ? g_strdup(tracepoint_name(tracepoint)) : escape_name(event->name);
+}
+
+static void align_names(struct printer *printer)
+{
+	g_autoptr(GPtrArray) labels = g_ptr_array_new_with_free_func(g_free);
+	size_t width = 0;
+
+	for (unsigned i = 0; i < printer->layouts->len; i++) {
+		const struct event *event = header_event(printer->header, i);
+
+		g_ptr_array_add(labels, event_label(printer, event));
+		if (!event_is_dummy(event))
+			width = MAX(width, strlen(labels->pdata[i]));
+	}
+	for (unsigned i = 0; i < labels->len; i++) {
+		struct event_layout *layout = printer->layouts->pdata[i];
+
+		g_string_printf(layout->name, "%*s: ", (int)width, (char *)labels->pdata[i]);
+	}
+}
+
+bool printer_learn_events(struct printer *printer, GError **error)
+{
+	while (printer->layouts->len < printer->header->events->len) {
+		const struct event *event = header_event(printer->header, printer->layouts->len);
+		struct event_layout *layout = g_new0(struct event_layout, 1);
+
+		layout->name = g_string_new(NULL);
+		g_ptr_array_add(printer->layouts, layout);
+		if (!field_choice_resolve(&printer->opts->fields, printer->header, event,
+					  !printer->opts->hide_call_graphs, &layout->fields, error))
+			return false;
+		if (!is_software(event, PERF_COUNT_SW_BPF_OUTPUT))
+			layout->fields &= ~(field_set)FIELD_BPF_OUTPUT;
+		else if (layout->fields & (FIELD_BPF_OUTPUT | FIELD_TRACE))
+			layout->payload_type = payload_type_create(printer->header, event);
+		choose_places(printer, event, layout);
+	}
+	align_names(printer);
+	return true;
+}
+
+static void layout_free(void *data)
+{
+	struct event_layout *layout = data;
+
+	payload_type_destroy(layout->payload_type);
+	g_string_free(layout->name, TRUE);
+	g_free(layout);
+}
+
+struct printer *printer_create(const struct printer_opts *opts, struct inputs *inputs, struct stream *stream,
+			       const struct locations *locations, GError **error)
+{
+	OWNED(printer) printer = g_new(struct printer, 1);
+
+	*printer = (struct printer){ opts, inputs, stream, reader_header(stream_reader(stream)), locations };
+	printer->tracepoints = tracepoints_create(printer->header, name_kernel_function, printer);
+	printer->layouts = g_ptr_array_new_with_free_func(layout_free);
+	printer->place_tables = g_ptr_array_new_with_free_func((GDestroyNotify)places_destroy);
+	printer->elf_machine = header_elf_machine(printer->header);
+	header_clock_reference(printer->header, &printer->clock);
+	return printer_learn_events(printer, error) ? g_steal_pointer(&printer) : NULL;
+}
+
+void printer_destroy(struct printer *printer)
+{
+	if (!printer)
+		return;
+	g_ptr_array_unref(printer->layouts);
+	g_ptr_array_unref(printer->place_tables);
+	tracepoints_destroy(printer->tracepoints);
+	g_free(printer);
+}
