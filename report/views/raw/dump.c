@@ -1,5 +1,6 @@
 #include "common/cli/escape.h"
 #include "common/machine/machine.h"
+#include "common/objects/path_text.h"
 #include "common/trace/field.h"
 #include "common/trace/payload.h"
 #include "format/chain.h"

@@ -1,7 +1,6 @@
 /* perf's names for the numbers in a sample. */
 #pragma once
 
-#include "common/objects/object.h"
 #include "format/sample.h"
 
 /** Append the name of register @bit on the ELF machine @machine, right-aligned or left-aligned in @width. */
@@ -15,6 +14,3 @@ const char *branch_speculation_name(const struct branch *branch);
 
 /** Append the set bits as ranges, "0-3,8", and return how many there are. */
 uint64_t bitmap_describe(GString *out, struct words bitmap);
-
-/** The recorded path of @object as perf shows it in full, escaped. */
-void object_path_describe(GString *out, const struct object *object);

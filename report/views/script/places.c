@@ -1,7 +1,7 @@
 #include "report/views/script/places.h"
 
 #include "common/cli/escape.h"
-#include "report/views/raw/names.h"
+#include "common/objects/path_text.h"
 
 #define ADDRESS_WIDTH 16
 #define CHUNK_SIZE (256 << 10)

@@ -1,0 +1,3 @@
+# libseccomp knows the numbers of the system calls of every architecture.
+REC_PACKAGES += libseccomp
+REP_PACKAGES += libseccomp
