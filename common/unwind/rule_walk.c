@@ -6,6 +6,7 @@
 
 /* A frame pointer further past the dump than this is taken for data. */
 #define FRAME_SIZE_MAX (8 << 20)
+#define PREFETCHED_SIZE 2048
 
 enum step {
 	STEPPED,
@@ -234,7 +235,9 @@ static const struct mapping *find_signed_code(const struct walk *walk, struct fr
 		return NULL;
 	for (size_t i = 0; i < G_N_ELEMENTS(address_bits); i++) {
 		uint64_t ip = state->ip & ((UINT64_C(1) << address_bits[i]) - 1);
-		const struct mapping *mapping = find_code(walk->space, ip - !state->exact);
+		/* An emulator puts the return from a signal at the very start of a page. */
+		const struct mapping *mapping =
+			find_code(walk->space, ip - !state->exact) ?: find_code(walk->space, ip);
 
 		if (mapping) {
 			state->ip = ip;
@@ -289,7 +292,12 @@ static enum cut_cause walk_frames(struct walk *walk, struct rule_cache *cache, b
 enum cut_cause walk_by_rules(struct walk *walk, struct rule_cache *cache)
 {
 	enum step last_step = STEPPED;
-	enum cut_cause cause = walk_frames(walk, cache, true, &last_step);
+	enum cut_cause cause;
+
+	/* Each frame's place depends on the one before, so the walk would wait for one cache line after another. */
+	for (size_t offset = 0; offset < MIN(walk->dump.size, PREFETCHED_SIZE); offset += 64)
+		__builtin_prefetch(walk->dump.bytes + offset);
+	cause = walk_frames(walk, cache, true, &last_step);
 
 	/* Few frames need another register than the two pointers, so the rest are restored only once one has. */
 	return last_step == STEP_LACKS_REGISTER ? walk_frames(walk, cache, false, &last_step) : cause;

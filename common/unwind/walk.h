@@ -34,6 +34,9 @@ static inline bool walk_append(struct walk *walk, uint64_t ip, uint64_t sp, bool
 {
 	if (G_UNLIKELY(walk->count == walk->room))
 		return false;
+	/* No call precedes the trampoline that a signal handler returns to. */
+	if (G_UNLIKELY(exact) && walk->count)
+		walk->frames[walk->count - 1].exact = true;
 	walk->frames[walk->count++] = (struct walked_frame){ ip, sp, exact };
 	return true;
 }
