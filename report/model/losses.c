@@ -9,7 +9,6 @@ void losses_add(struct losses *total, const struct losses *more)
 	total->lost_samples += more->lost_samples;
 	total->throttles += more->throttles;
 	total->throttled_ns += more->throttled_ns;
-	total->frame_pointer_chains |= more->frame_pointer_chains;
 }
 
 void loss_counter_deinit(struct loss_counter *counter)
@@ -49,11 +48,4 @@ void loss_counter_apply(struct loss_counter *counter, const struct record *recor
 	else if (record->type == PERF_RECORD_LOST_SAMPLES && !(record->misc & LOST_TO_FILTER) &&
 		 lost_decode(record, &lost))
 		counter->losses.lost_samples += lost.count;
-}
-
-bool event_has_frame_pointer_chains(const struct event *event)
-{
-	/* A recorder that unwound the dumps itself leaves their size in the attr. */
-	return event_has(event, PERF_SAMPLE_CALLCHAIN) && !event->attr.exclude_callchain_user &&
-	       !event->attr.sample_stack_user && !(event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
 }

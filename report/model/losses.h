@@ -8,7 +8,6 @@ struct losses {
 	uint64_t samples; /* that it has, before any filter */
 	uint64_t lost_records, lost_samples;
 	uint64_t throttles, throttled_ns;
-	bool frame_pointer_chains; /* some user stacks are the kernel's walk of frame pointers */
 };
 
 /** A recorder counts its drops as they happen, and those of them that were samples again at the end. */
@@ -29,6 +28,3 @@ void loss_counter_deinit(struct loss_counter *counter);
 
 /** Takes records of any type. */
 void loss_counter_apply(struct loss_counter *counter, const struct record *record);
-
-/** Whether the user frames in @event's chains are the kernel's walk of frame pointers. */
-bool event_has_frame_pointer_chains(const struct event *event);

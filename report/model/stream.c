@@ -84,10 +84,6 @@ struct stream *stream_open(struct inputs *inputs, size_t index, struct locations
 	stream->wall = wall_time_of(header);
 	if (inputs->opts->wall && !wall_time_check(&stream->wall, error))
 		return NULL;
-	for (size_t i = 0; i < header->events->len; i++)
-		stream->loss_counter.losses.frame_pointer_chains |=
-			!event_is_dummy(header_event(header, i)) &&
-			event_has_frame_pointer_chains(header_event(header, i));
 	symbolizer_add_recording(inputs->symbolizer, header);
 	stream->machine = machine_create(inputs->objects, header);
 	stream->samples = samples_create(stream->reader, stream->machine);

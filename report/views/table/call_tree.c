@@ -1,0 +1,221 @@
+#include "report/views/table/call_tree.h"
+
+/* The strands that share their next frame. */
+struct group {
+	uint32_t frame;
+	uint32_t count, start;
+	uint64_t period;
+};
+
+struct call_trees {
+	const struct histogram *histogram;
+	ptrdiff_t direction; /* through a path, which is leaf first */
+	size_t *starts;	     /* of each entry's strands, by id, and then the end */
+	struct strand *strands;
+	uint32_t *group_of_frame; /* plus one; zero between calls */
+	GArray *groups, *scratch;
+};
+
+static const struct chain *chain_at(const struct call_trees *trees, uint32_t index)
+{
+	return &g_array_index(trees->histogram->chains, struct chain, index);
+}
+
+/* A strand and the entry that it belongs to. */
+struct found {
+	uint32_t entry, chain, skipped;
+};
+
+static GArray *find_strands(const struct call_trees *trees, uint64_t least_period)
+{
+	const struct histogram *histogram = trees->histogram;
+	g_autofree bool *wanted = g_new0(bool, histogram->entries->len);
+	g_autofree uint32_t *place_of_entry = g_new(uint32_t, histogram->entries->len);
+	/* By place: the last chain that has been through it. Places of no wanted entry are never behind. */
+	g_autofree uint32_t *marks = g_new(uint32_t, histogram->places.count);
+	GArray *found = g_array_new(FALSE, FALSE, sizeof(struct found));
+
+	for (size_t place = 0; place < histogram->places.count; place++)
+		marks[place] = UINT32_MAX;
+	for (size_t i = 0; i < histogram->entries->len; i++) {
+		const struct entry *entry = histogram_entry(histogram, i);
+
+		place_of_entry[entry->id] = entry->place;
+		wanted[entry->id] = histogram_weights(histogram, entry, 0)->children >= least_period;
+		if (wanted[entry->id])
+			marks[entry->place] = 0;
+	}
+	for (uint32_t index = 0; index < histogram->chains->len; index++) {
+		const struct chain *chain = chain_at(trees, index);
+		struct path path = histogram_path(histogram, chain->path);
+		uint32_t context = g_array_index(histogram->entry_contexts, uint32_t, chain->self);
+
+		if (wanted[chain->self])
+			g_array_append_vals(found, &(struct found){ chain->self, index, 0 }, 1);
+		for (uint32_t skipped = 0; histogram->opts.children && skipped < path.count; skipped++) {
+			uint32_t step = path.steps[trees->direction > 0 ? skipped : path.count - 1 - skipped];
+			uint32_t place = histogram_step(histogram, step)->place;
+
+			if (place == NO_ID || marks[place] > index || place == place_of_entry[chain->self])
+				continue;
+			marks[place] = index + 1;
+
+			/* It is there: the histogram made an entry for each frame. */
+			uint32_t entry = pair_table_intern((struct pair_table *)&histogram->entry_ids, context, place);
+
+			if (wanted[entry])
+				g_array_append_vals(found, &(struct found){ entry, index, skipped }, 1);
+		}
+	}
+	return found;
+}
+
+struct call_trees *call_trees_create(const struct histogram *histogram, bool callers_first, uint64_t least_period)
+{
+	struct call_trees *trees = g_new0(struct call_trees, 1);
+	size_t entries = histogram->entries->len;
+
+	trees->histogram = histogram;
+	trees->direction = callers_first ? -1 : 1;
+	trees->group_of_frame = g_new0(uint32_t, MAX(labels_count(histogram->keys.labels), histogram->steps->len));
+	trees->groups = g_array_new(FALSE, FALSE, sizeof(struct group));
+	trees->scratch = g_array_new(FALSE, FALSE, sizeof(struct strand));
+
+	g_autoptr(GArray) all = find_strands(trees, least_period);
+	const struct found *found = (const struct found *)all->data;
+
+	trees->starts = g_new0(size_t, entries + 1);
+	trees->strands = g_new(struct strand, all->len + 1);
+	for (size_t i = 0; i < all->len; i++)
+		trees->starts[found[i].entry]++;
+	for (size_t entry = 1; entry <= entries; entry++)
+		trees->starts[entry] += trees->starts[entry - 1];
+	for (size_t i = all->len; i--;) {
+		struct path path = histogram_path(histogram, chain_at(trees, found[i].chain)->path);
+		uint32_t left = path.count - found[i].skipped;
+
+		trees->strands[--trees->starts[found[i].entry]] =
+			(struct strand){ path.steps + (callers_first ? left - 1 : found[i].skipped), left,
+					 found[i].chain };
+	}
+	return trees;
+}
+
+void call_trees_destroy(struct call_trees *trees)
+{
+	if (!trees)
+		return;
+	g_free(trees->starts);
+	g_free(trees->strands);
+	g_free(trees->group_of_frame);
+	g_array_unref(trees->groups);
+	g_array_unref(trees->scratch);
+	g_free(trees);
+}
+
+struct call_node call_trees_root(struct call_trees *trees, const struct entry *entry)
+{
+	struct call_node root = {
+		.strands = trees->strands + trees->starts[entry->id],
+		.strand_count = trees->starts[entry->id + 1] - trees->starts[entry->id],
+	};
+
+	for (uint32_t i = 0; i < root.strand_count; i++)
+		weight_add(&root.weight, chain_at(trees, root.strands[i].chain)->weight);
+	return root;
+}
+
+static uint32_t frame_at(const struct call_trees *trees, const uint32_t *step)
+{
+	return histogram_step(trees->histogram, *step)->frame;
+}
+
+/* The node for @strands, which share their next frame. It takes all the frames they share, and moves them past those.
+ */
+static struct call_node make_node(const struct call_trees *trees, struct strand *strands, uint32_t count)
+{
+	struct call_node node = { strands[0].next, strands[0].left, .strands = strands };
+	ptrdiff_t direction = trees->direction;
+
+	for (uint32_t i = 1; i < count && node.length > 1; i++) {
+		uint32_t shared = 1, most = MIN(node.length, strands[i].left);
+
+		for (; shared < most; shared++) {
+			const uint32_t *ours = node.first + direction * shared,
+				       *theirs = strands[i].next + direction * shared;
+
+			if (*ours != *theirs && frame_at(trees, ours) != frame_at(trees, theirs))
+				break;
+		}
+		node.length = shared;
+	}
+	for (uint32_t i = 0; i < count; i++) {
+		struct strand strand = strands[i];
+
+		weight_add(&node.weight, chain_at(trees, strand.chain)->weight);
+		if (strand.left == node.length)
+			weight_add(&node.own, chain_at(trees, strand.chain)->weight);
+		else
+			strands[node.strand_count++] = (struct strand){ strand.next + direction * node.length,
+									strand.left - node.length, strand.chain };
+	}
+	return node;
+}
+
+static struct group *group_of(struct call_trees *trees, const struct strand *strand)
+{
+	uint32_t frame = frame_at(trees, strand->next);
+
+	if (!trees->group_of_frame[frame])
+		trees->group_of_frame[frame] = g_array_append_vals(trees->groups, &(struct group){ frame }, 1)->len;
+	return &g_array_index(trees->groups, struct group, trees->group_of_frame[frame] - 1);
+}
+
+static int heavier_first(const void *a_pointer, const void *b_pointer)
+{
+	const struct call_node *a = a_pointer, *b = b_pointer;
+
+	return (a->weight.period < b->weight.period) - (a->weight.period > b->weight.period);
+}
+
+GArray *call_node_children(struct call_trees *trees, const struct call_node *node, uint64_t least_period)
+{
+	GArray *children = g_array_new(FALSE, FALSE, sizeof(struct call_node)), *groups = trees->groups;
+	uint32_t start = 0;
+
+	g_array_set_size(groups, 0);
+	g_array_append_vals(g_array_set_size(trees->scratch, 0), node->strands, node->strand_count);
+	for (uint32_t i = 0; i < node->strand_count; i++) {
+		struct group *group = group_of(trees, &node->strands[i]);
+
+		group->count++;
+		group->period += chain_at(trees, node->strands[i].chain)->weight.period;
+	}
+	for (size_t i = 0; i < groups->len; i++) {
+		g_array_index(groups, struct group, i).start = start;
+		start += g_array_index(groups, struct group, i).count;
+	}
+	for (uint32_t i = 0; i < node->strand_count; i++) {
+		const struct strand *strand = &g_array_index(trees->scratch, struct strand, i);
+
+		node->strands[group_of(trees, strand)->start++] = *strand;
+	}
+	for (size_t i = 0; i < groups->len; i++) {
+		const struct group *group = &g_array_index(groups, struct group, i);
+
+		trees->group_of_frame[group->frame] = 0;
+		if (group->period >= least_period) {
+			struct call_node child =
+				make_node(trees, node->strands + group->start - group->count, group->count);
+
+			g_array_append_val(children, child);
+		}
+	}
+	g_array_sort(children, heavier_first);
+	return children;
+}
+
+const struct step *call_node_step(const struct call_trees *trees, const struct call_node *node, uint32_t index)
+{
+	return histogram_step(trees->histogram, node->first[trees->direction * index]);
+}

@@ -1,0 +1,99 @@
+#include "common/cli/message.h"
+#include "report/commands.h"
+#include "report/views/check/warning.h"
+#include "report/views/raw/raw.h"
+#include "report/views/table/report.h"
+
+#include <stdlib.h>
+
+struct settings {
+	struct input_opts input;
+	struct report_opts report;
+	bool stdio, header, header_only, full_header, stats, dump;
+};
+
+#define AT(field) offsetof(struct settings, field)
+
+static const struct cli_option options[] = {
+	{ "stdio", 0, cli_flag, AT(stdio), NULL, "print, even on a terminal" },
+	{ "tui", 0, cli_unflag, AT(stdio), NULL, "browse, if this is a terminal (the default)" },
+	{ "header", 0, cli_flag, AT(header), NULL, "print the recording's header first" },
+	{ "header-only", 0, cli_flag, AT(header_only), NULL, "print the header and nothing else" },
+	{ "show-info", 'I', cli_flag, AT(full_header), NULL, "add the machine's topology to the header" },
+	{ "stats", 0, cli_flag, AT(stats), NULL, "count the records by type" },
+	{ "dump-raw-trace", 'D', cli_flag, AT(dump), NULL, "print every record" },
+	{ 0 },
+};
+
+static bool print_report(const struct settings *settings, struct inputs *inputs, const struct report *report,
+			 struct output *output, GError **error)
+{
+	if (settings->header)
+		raw_print_header(inputs->peeked, settings->full_header, output);
+	else if (!settings->input.quiet)
+		output_printf(
+			output,
+			"# To display the perf.data header info, please use --header/--header-only options.\n#\n");
+
+	OWNED(profile) profile = profile_load(inputs, &report->profile, error);
+
+	if (!profile)
+		return false;
+
+	OWNED(labels) labels = labels_create(profile);
+
+	report_print(report, profile, labels, output);
+	if (!output_finish(output, error))
+		return false;
+	warn_if_distorted(profile);
+	return true;
+}
+
+static bool run(const struct settings *settings, GError **error)
+{
+	OWNED(inputs) inputs = inputs_create(&settings->input, error);
+	OWNED(output) output = output_create();
+	struct report report;
+
+	if (!inputs)
+		return false;
+	if (settings->header_only)
+		return raw_print_headers(inputs, settings->full_header, output, error) && output_finish(output, error);
+	if (settings->dump || settings->stats)
+		return (settings->dump ? raw_print_dump : raw_print_stats)(inputs, output, error) &&
+		       output_finish(output, error);
+
+	const struct header *header = inputs_peek(inputs, error);
+
+	if (!header || !report_init(&report, &settings->report, header, error))
+		return false;
+	return print_report(settings, inputs, &report, output, error);
+}
+
+int report_command(int argc, char **argv)
+{
+	struct settings settings = { .report = REPORT_OPTS_INIT };
+	const struct cli_group groups[] = {
+		{ "Output", options, &settings },
+		{ "Table", report_options, &settings.report },
+		{ "Input", input_options, &settings.input },
+		{ 0 },
+	};
+	const struct cli_command command = {
+		.name = "rep",
+		.usage = "[OPTION...]",
+		.summary = "Show where the time went: in a browser on a terminal, else as a table with call graphs.",
+		.examples = "rep\n"
+			    "rep --stdio --no-children -s dso,sym --percent-limit 1\n"
+			    "rep -i web1.data -i web2.data -s host,comm -g none\n",
+		.groups = groups,
+	};
+	g_autoptr(GError) error = NULL;
+
+	cli_parse(&command, argc, argv);
+
+	bool done = run(&settings, &error);
+
+	input_opts_deinit(&settings.input);
+	return done ? EXIT_SUCCESS : say_error(error);
+}

@@ -1,0 +1,175 @@
+#include "report/views/table/table.h"
+
+#include "report/output/output.h"
+
+#define SHARE_WIDTH 8
+#define COUNT_WIDTH 12
+#define HOT_PERCENT 5.0
+#define WARM_PERCENT 0.5
+
+static bool is_count(enum measure measure)
+{
+	return measure == MEASURE_SAMPLES || measure == MEASURE_PERIOD;
+}
+
+static const struct table_column *shown_column(const struct table *table, size_t index)
+{
+	return table->opts.elided >> index & 1 ? NULL : &table->histogram->opts.layout->columns[index];
+}
+
+static const char *heading_of(const struct table *table, const struct table_column *column)
+{
+	return column->measure == MEASURE_SELF && table->histogram->opts.children ? "Self" : column->heading;
+}
+
+static void append_key(struct histogram *histogram, const struct entry *entry, const struct table_column *column,
+		       GString *out)
+{
+	column->key->kind->format(&histogram->keys, histogram_value(histogram, entry, column), out);
+}
+
+static int widest_value(struct histogram *histogram, const struct table_column *column, size_t entry_count)
+{
+	bool of_row = column->key->of_row;
+	g_autofree bool *measured = g_new0(bool, of_row ? histogram->contexts.count : histogram->places.count);
+	g_autoptr(GString) text = g_string_new(NULL);
+	size_t widest = strlen(column->heading);
+
+	for (size_t i = 0; i < entry_count; i++) {
+		const struct entry *entry = histogram_entry(histogram, i);
+		bool *done = &measured[of_row ? entry->context : entry->place];
+
+		if (*done)
+			continue;
+		*done = true;
+		text->len = 0;
+		append_key(histogram, entry, column, text);
+		widest = MAX(widest, text->len);
+	}
+	return widest;
+}
+
+struct table table_fit(struct histogram *histogram, const struct table_opts *opts, size_t entry_count)
+{
+	struct table table = { histogram, *opts };
+
+	for (size_t i = 0; i < histogram->opts.layout->count; i++) {
+		const struct table_column *column = shown_column(&table, i);
+
+		if (!column)
+			continue;
+		table.last = i;
+		if (column->key)
+			table.widths[i] = widest_value(histogram, column, entry_count);
+		else
+			table.widths[i] =
+				histogram->opts.event_count * (is_count(column->measure) ? COUNT_WIDTH : SHARE_WIDTH);
+	}
+	return table;
+}
+
+static void append_gap(const struct table *table, size_t index, GString *out)
+{
+	if (index < table->last)
+		text_string(out, table->opts.separator ?: "  ");
+}
+
+void table_append_headings(const struct table *table, GString *out)
+{
+	for (size_t i = 0; i <= table->last; i++) {
+		const struct table_column *column = shown_column(table, i);
+
+		if (!column)
+			continue;
+		text_padded(out, heading_of(table, column),
+			    column->key && !column->key->kind->right_aligned ? -table->widths[i] : table->widths[i]);
+		append_gap(table, i, out);
+	}
+}
+
+void table_append_rule(const struct table *table, GString *out)
+{
+	for (size_t i = 0; i <= table->last; i++) {
+		if (shown_column(table, i)) {
+			text_repeat(out, '.', table->widths[i]);
+			append_gap(table, i, out);
+		}
+	}
+}
+
+static void append_measure(const struct table *table, const struct entry *entry, enum measure measure, GString *out)
+{
+	const struct histogram *histogram = table->histogram;
+	bool aligned = !table->opts.separator;
+
+	for (size_t member = 0; member < histogram->opts.event_count; member++) {
+		uint64_t value = histogram_measure(histogram, entry, member, measure);
+		double share = histogram_share(histogram, member, value);
+		bool coloured = table->opts.colour && !is_count(measure) && share >= WARM_PERCENT;
+
+		text_char(out, ' ');
+		if (coloured)
+			text_string(out, share >= HOT_PERCENT ? COLOUR_RED : COLOUR_GREEN);
+		if (is_count(measure))
+			text_unsigned(out, value, aligned ? COUNT_WIDTH - 1 : 0);
+		else
+			text_percent(out, share, aligned ? SHARE_WIDTH - 2 : 0);
+		if (coloured)
+			text_string(out, COLOUR_RESET);
+	}
+}
+
+/* As perf does, so that a name cannot add a field. */
+static void hide_separator(GString *out, size_t start, const char *separator)
+{
+	for (char *found = out->str + start; *separator && (found = strchr(found, *separator));)
+		*found++ = *separator == '.' ? '_' : '.';
+}
+
+void table_append_entry(const struct table *table, const struct entry *entry, GString *out)
+{
+	for (size_t i = 0; i <= table->last; i++) {
+		const struct table_column *column = shown_column(table, i);
+		size_t start = out->len;
+
+		if (!column)
+			continue;
+		if (column->key)
+			append_key(table->histogram, entry, column, out);
+		else
+			append_measure(table, entry, column->measure, out);
+		if (column->key && table->opts.separator)
+			hide_separator(out, start, table->opts.separator);
+
+		ptrdiff_t padding = table->widths[i] - (ptrdiff_t)(out->len - start);
+
+		if (column->key && column->key->kind->right_aligned && padding > 0) {
+			text_extend(out, padding);
+			memmove(out->str + start + padding, out->str + start, out->len - padding - start);
+			memset(out->str + start, ' ', padding);
+		} else if (i < table->last || (column->key && !column->key->kind->ragged && !table->opts.separator)) {
+			text_repeat(out, ' ', padding);
+		}
+		append_gap(table, i, out);
+	}
+}
+
+void table_append_title(const struct histogram *histogram, GString *out)
+{
+	const GArray *events = histogram->keys.profile->events;
+	size_t count = histogram->opts.event_count;
+	uint64_t samples = 0;
+	const char *unit = " KMGTPE";
+
+	for (size_t i = 0; i < count; i++)
+		samples += g_array_index(histogram->totals, struct weight, i).samples;
+	for (; samples > 1000; unit++)
+		samples /= 1000;
+	g_string_append_printf(out, "Samples: %" G_GUINT64_FORMAT "%c of %s", samples, *unit,
+			       count > 1 ? "events 'anon group { " : "event '");
+	for (size_t i = 0; i < count; i++) {
+		text_string(out, i ? ", " : "");
+		text_string(out, g_array_index(events, struct profile_event, histogram->opts.events[i]).name);
+	}
+	text_string(out, count > 1 ? " }'" : "'");
+}

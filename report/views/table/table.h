@@ -1,0 +1,28 @@
+/* A histogram's headings and lines as text, in perf's layout. */
+#pragma once
+
+#include "report/views/table/histogram.h"
+
+struct table_opts {
+	const char *separator; /* between fields, which then never hold it; NULL to align them */
+	uint32_t elided;       /* a bit for each column of the layout that is not shown */
+	bool colour;
+};
+
+struct table {
+	struct histogram *histogram;
+	struct table_opts opts;
+	int widths[TABLE_COLUMNS_MAX];
+	size_t last; /* the last column that is shown */
+};
+
+/** Makes the columns wide enough for the first @entry_count entries. */
+struct table table_fit(struct histogram *histogram, const struct table_opts *opts, size_t entry_count);
+
+/* None of these ends its line. */
+void table_append_headings(const struct table *table, GString *out);
+void table_append_rule(const struct table *table, GString *out);
+void table_append_entry(const struct table *table, const struct entry *entry, GString *out);
+
+/** "Samples: 4K of event 'cycles'". */
+void table_append_title(const struct histogram *histogram, GString *out);
