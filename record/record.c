@@ -20,11 +20,6 @@ static int run(struct record_opts *opts)
 	events->verbosity = opts->verbosity;
 	if (!event_list_add_requests(events, &opts->requests, fallback, &error))
 		return say_error(error);
-	/* The term /overwrite/ asks for what the session does itself, with ordinary rings. */
-	for (size_t i = 0; i < events->events->len; i++) {
-		opts->session.output.overwrite |= event_list_at(events, i)->attr.write_backward;
-		event_list_at(events, i)->attr.write_backward = false;
-	}
 	opts->session.events = events;
 	return opts->dry_run ? EXIT_SUCCESS : session_run(&opts->session);
 }

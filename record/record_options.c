@@ -8,7 +8,7 @@
 #define SHORTEST_SWITCH_NS 10000000
 
 /* A bare number counts pages. A second part sizes the buffer for hardware trace, which we do not record. */
-static bool parse_ring_size(void *target, const char *value, GError **error)
+bool ring_size_parse(void *target, const char *value, GError **error)
 {
 	g_autofree char *size = g_strndup(value, strcspn(value, ","));
 	uint64_t *bytes = target;
@@ -144,7 +144,7 @@ static const struct cli_option output_options[] = {
 static const struct cli_option running_options[] = {
 	{ "delay", 'D', parse_delay, AT(session.toggles_ms), "MS", "start later; -1 waits for --control" },
 	{ "control", 0, cli_string, AT(session.control), "fifo:CTL[,ACK]", "take commands from FIFOs, or fd:N[,N]" },
-	{ "mmap-pages", 'm', parse_ring_size, AT(session.ring_bytes), "SIZE", "each CPU's ring, in pages or as 8M" },
+	{ "mmap-pages", 'm', ring_size_parse, AT(session.ring_bytes), "SIZE", "each CPU's ring, in pages or as 8M" },
 	{ "no-buffering", 0, parse_no_buffering, AT(sampling.wakeup_bytes), NULL, "read each sample at once" },
 	{ "realtime", 'r', cli_uint, AT(session.realtime_priority), "N", "read the rings at this real-time priority" },
 	{ "threads", 0, parse_drain_threads, AT(session.drain_threads), "N", "threads that read the rings",
@@ -180,8 +180,7 @@ static void check_conflicts(const struct cli_command *command, const struct reco
 		cli_usage_error(command, "--keep-stacks leaves unwinding to rep, so give --join-stacks to rep");
 }
 
-/* With the program's path first, where tools that read the header look for it. */
-static char **copy_command_line(int argc, char **argv)
+char **copy_command_line(int argc, char **argv)
 {
 	g_autoptr(GStrvBuilder) words = g_strv_builder_new();
 	g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);

@@ -70,6 +70,8 @@ void off_cpu_shape_event(struct live_event *event, const struct sampling *sampli
 	/* Every switch happens in the kernel. */
 	attr->exclude_callchain_kernel |= attr->exclude_kernel;
 	attr->exclude_kernel = false;
+	/* The kernel walks the chain at every switch, before it asks the filter. The dump has those frames anyway. */
+	attr->exclude_callchain_user |= attr->sample_stack_user != 0;
 	if (attr->sample_stack_user && !sampling->call_graph.dump_bytes)
 		attr->sample_stack_user = sampling->default_dump_bytes;
 }
