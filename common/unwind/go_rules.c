@@ -46,6 +46,7 @@ bool go_rule_compile(const struct go_table *table, const struct architecture *ar
 	size = go_table_value(table, &function, function.frame_sizes, vaddr);
 	if (size.value < 0 || size.value > INT32_MAX / 2)
 		return false;
+	answer->function = function.entry;
 	answer->start = size.start;
 	answer->end = size.end;
 	if (g_strv_contains(roots, function.name)) {

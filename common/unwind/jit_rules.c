@@ -41,11 +41,12 @@ void jit_rule_compile(struct jit_lineage *dumps, uint64_t address, uint64_t time
 	answer->until = MIN(match.until, code ? time + KNOWN_CODE_NS : answer->until);
 	answer->start = code ? code->start : address;
 	answer->end = code ? code->start + code->size : address + 1;
+	answer->function = code ? code->start : 0;
 	if (!code || !code->eh_frame.size)
 		return;
 	/* Python leaves the machine out of the header. */
-	arch = architecture_of_elf(dumps->files[generation].parser.elf_machine) ?:
-		       architecture_of_sample(NULL, PERF_SAMPLE_REGS_ABI_64);
+	arch = architecture_of_elf(dumps->files[generation].parser.elf_machine)
+		       ?: architecture_of_sample(NULL, PERF_SAMPLE_REGS_ABI_64);
 	if (!arch || !cfi_compile_bytes(code->eh_frame, code->start + ((code->size + UINT64_C(7)) & ~UINT64_C(7)), arch,
 					address, answer)) {
 		answer->start = address;

@@ -9,6 +9,7 @@
 struct link {
 	uint64_t key;
 	uint64_t caller_ip; /* 0 for a root */
+	uint64_t caller_function;
 	uint64_t caller_sp : 63;
 	uint64_t caller_exact : 1;
 };
@@ -31,7 +32,7 @@ void joiner_destroy(struct joiner *joiner)
 static struct link *find_link(struct joiner *joiner, const struct thread *thread, const struct walked_frame *frame,
 			      bool add)
 {
-	const uint64_t identity[] = { thread->serial, thread->process->since, frame->ip, frame->sp };
+	const uint64_t identity[] = { thread->serial, thread->process->since, frame->function, frame->sp };
 	uint64_t key = XXH3_64bits(identity, sizeof(identity));
 	struct link *set = joiner->sets[key % SET_COUNT], found;
 	size_t at = 0;
@@ -54,13 +55,9 @@ static size_t learn(struct joiner *joiner, const struct thread *thread, const st
 
 	for (; last + 1 < walk->count && walk->frames[last + 1].sp; last++) {
 		const struct walked_frame *caller = &walk->frames[last + 1];
-		struct link *link;
+		struct link *link = find_link(joiner, thread, &walk->frames[last], true);
 
-		/* The sampled addresses are many, and a stack is seldom cut at one. */
-		if (!last)
-			continue;
-		link = find_link(joiner, thread, &walk->frames[last], true);
-		*link = (struct link){ link->key, caller->ip, caller->sp, caller->exact };
+		*link = (struct link){ link->key, caller->ip, caller->function, caller->sp, caller->exact };
 	}
 	if (whole && last + 1 == walk->count)
 		find_link(joiner, thread, &walk->frames[last], true)->caller_ip = 0;
@@ -80,7 +77,8 @@ enum cut_cause joiner_complete(struct joiner *joiner, const struct thread *threa
 			break;
 		if (!link->caller_ip)
 			return at + 1 == walk->count ? CUT_NONE : cause;
-		frame = (struct walked_frame){ link->caller_ip, link->caller_sp, link->caller_exact };
+		frame = (struct walked_frame){ link->caller_ip, link->caller_sp, link->caller_function,
+					       link->caller_exact };
 		/* What the kernel's chain added is fact, and an inference must agree with it. */
 		if (++at < walk->count) {
 			if (walk->frames[at].ip != frame.ip)

@@ -1,7 +1,7 @@
 /*
  * Completes cut stacks from a thread's earlier ones.
  *
- * It remembers the latest caller of each frame, known by its return address and stack address. Following those
+ * It remembers the latest caller of each frame, known by its function and stack address. Following those
  * links leads through any number of stacks, cut or whole. Its memory is fixed; the links used least give way.
  */
 #pragma once

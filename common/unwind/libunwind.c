@@ -1,8 +1,8 @@
 #include "common/unwind/libunwind.h"
 
+#include "common/unwind/eh_frame_index.h"
 #include "common/unwind/walk.h"
 
-#include <dwarf.h>
 #include <libunwind.h>
 
 /* The library exports this for unwinders of other processes, but its headers leave it out. */
@@ -21,14 +21,6 @@ struct libunwind_stepper {
 	uint64_t load_bias;
 	enum cut_cause failure; /* what the accessors could not give during this step */
 };
-
-static struct span find_eh_frame_index(const struct binary *binary, uint64_t *vaddr)
-{
-	const struct section *index = binary_section(binary, ".eh_frame_hdr");
-
-	*vaddr = index ? index->header.sh_addr : 0;
-	return index ? index->stored : (struct span){ 0 };
-}
 
 static bool enter_binary(struct libunwind_stepper *self, uint64_t ip)
 {
@@ -53,24 +45,19 @@ static bool enter_binary(struct libunwind_stepper *self, uint64_t ip)
 static int find_proc_info(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t *info, int need_unwind_info,
 			  void *context)
 {
-	static const uint8_t searchable[] = { 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
-					      DW_EH_PE_datarel | DW_EH_PE_sdata4 };
 	struct libunwind_stepper *self = context;
 	unw_dyn_info_t table = { .format = UNW_INFO_FORMAT_REMOTE_TABLE, .end_ip = (unw_word_t)-1 };
-	struct cursor header;
-	struct span index;
-	uint64_t vaddr;
+	struct eh_frame_index index;
 	int status;
 
 	if (!enter_binary(self, ip))
 		return -UNW_ENOINFO;
-	index = find_eh_frame_index(self->binary, &vaddr);
-	if (index.size < 12 || memcmp(index.bytes, searchable, sizeof(searchable)) != 0)
+	index = eh_frame_index_of(self->binary);
+	if (!index.entries.count)
 		return -UNW_ENOINFO;
-	header = cursor_over(index.bytes + 8, index.size - 8, false);
-	table.u.rti.segbase = self->load_bias + vaddr;
-	table.u.rti.table_data = table.u.rti.segbase + 12;
-	table.u.rti.table_len = cursor_bound(&header, cursor_u32(&header), 8) * 8 / sizeof(unw_word_t);
+	table.u.rti.segbase = self->load_bias + index.vaddr;
+	table.u.rti.table_data = table.u.rti.segbase + EH_FRAME_INDEX_HEADER_SIZE;
+	table.u.rti.table_len = index.entries.count * sizeof(uint64_t) / sizeof(unw_word_t);
 	status = search_unwind_table(space, ip, &table, info, need_unwind_info, context);
 	if (status == 0)
 		self->failure = CUT_NONE;

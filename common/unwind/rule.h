@@ -73,6 +73,7 @@ struct rule_question {
 struct rule_answer {
 	uint64_t start, end;  /* the offsets in the object that share the rule */
 	uint64_t from, until; /* and the times, both included */
+	uint64_t function;    /* the offset at which the function starts; 0 if unknown */
 	struct unwind_rule rule;
 };
 

@@ -13,6 +13,7 @@ struct rule_range {
 	uint32_t object_id;
 	uint64_t start, end;
 	uint64_t from, until;
+	uint64_t function;
 	const struct unwind_rule *rule;
 };
 
@@ -65,7 +66,7 @@ static const struct unwind_rule *intern_rule(struct rule_cache *cache, const str
 	return kept;
 }
 
-static const struct unwind_rule *ask(struct rule_cache *cache, struct location location, uint64_t time)
+static const struct rule_range *ask(struct rule_cache *cache, struct location location, uint64_t time)
 {
 	struct rule_question question = { location, time };
 	struct rule_answer answer;
@@ -85,12 +86,17 @@ static const struct unwind_rule *ask(struct rule_cache *cache, struct location l
 		g_hash_table_remove_all(cache->rules);
 	}
 	range = g_new(struct rule_range, 1);
-	*range = (struct rule_range){ location.object->id, answer.start, answer.end,
-				      answer.from,	   answer.until, intern_rule(cache, &answer.rule) };
+	*range = (struct rule_range){ location.object->id,
+				      answer.start,
+				      answer.end,
+				      answer.from,
+				      answer.until,
+				      answer.function,
+				      intern_rule(cache, &answer.rule) };
 	while (g_tree_remove(cache->ranges, range))
 		continue;
 	g_tree_insert(cache->ranges, range, range);
-	return range->rule;
+	return range;
 }
 
 static bool is_near_frame(const struct recovery *recovery)
@@ -116,18 +122,21 @@ static void spell_out(struct rule_slot *slot, const struct architecture *arch)
 const struct rule_slot *rule_cache_fill(struct rule_cache *cache, struct rule_slot *slot,
 					const struct architecture *arch, struct location location, uint64_t time)
 {
-	const struct unwind_rule *rule;
 	const struct rule_range *range;
 
 	location.offset = MIN(location.offset, UINT64_MAX - 1);
 	range = g_tree_lookup(cache->ranges,
 			      &(struct rule_range){ location.object->id, location.offset, location.offset + 1 });
-	rule = range && range->from <= time && time <= range->until ? range->rule : ask(cache, location, time);
-	if (!rule)
+	if (!range || time < range->from || time > range->until)
+		range = ask(cache, location, time);
+	if (!range)
 		return NULL;
 	if (location.object->kind == OBJECT_JIT)
 		slot = &cache->timed;
-	*slot = (struct rule_slot){ location.offset, location.object->id + 1, .base = NO_REGISTER, .rule = rule };
+	*slot = (struct rule_slot){ location.offset, location.object->id + 1, .base = NO_REGISTER,
+				    .rule = range->rule };
+	if (range->function && location.offset - range->function < 1 << 24)
+		slot->into_function = location.offset - range->function;
 	spell_out(slot, arch);
 	return slot;
 }

@@ -16,8 +16,9 @@ struct rule_slot {
 	uint32_t object_key; /* its id plus one */
 	int32_t frame_offset;
 	int16_t return_offset;
-	int16_t fp_offset; /* 0 if the frame pointer keeps its value */
-	uint8_t base;	   /* NO_REGISTER if only the whole rule will do */
+	int16_t fp_offset;	     /* 0 if the frame pointer keeps its value */
+	uint32_t base : 8;	     /* NO_REGISTER if only the whole rule will do */
+	uint32_t into_function : 24; /* the distance from its start; 0 if unknown */
 	const struct unwind_rule *rule;
 };
 

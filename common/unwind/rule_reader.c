@@ -3,6 +3,7 @@
 #include "common/objects/debug_info.h"
 #include "common/unwind/bare_code.h"
 #include "common/unwind/cfi.h"
+#include "common/unwind/eh_frame_index.h"
 #include "common/unwind/go_rules.h"
 #include "common/unwind/jit_rules.h"
 
@@ -19,6 +20,7 @@ struct tables {
 	struct go_table go;
 	Elf *elf;
 	Dwarf_CFI *eh_frame;
+	struct eh_frame_index index;
 	struct debug_info *debug_frame;
 	struct jit_lineage *dumps;
 };
@@ -85,6 +87,7 @@ static void load_tables(struct tables *tables, const struct binary *binary)
 	tables->has_go = go_table_init(&tables->go, binary);
 	tables->elf = binary_open_elf(binary);
 	tables->eh_frame = dwarf_getcfi_elf(tables->elf);
+	tables->index = eh_frame_index_of(binary);
 }
 
 /* Looked for only once .eh_frame has failed, since it may be in another file, or on a server. */
@@ -126,8 +129,11 @@ static void compile_file_rule(struct tables *tables, struct finder *finder, cons
 	if (tables->has_go && !bare_code_is_signal_return(tables->binary, vaddr) &&
 	    go_rule_compile(&tables->go, tables->arch, vaddr, answer))
 		return;
-	if (cfi_compile(tables->eh_frame, tables->arch, vaddr, answer) ||
-	    (!tables->has_go && cfi_compile(find_debug_frame(tables, finder, object), tables->arch, vaddr, answer)))
+	if (cfi_compile(tables->eh_frame, tables->arch, vaddr, answer)) {
+		answer->function = eh_frame_index_find(&tables->index, vaddr);
+		return;
+	}
+	if (!tables->has_go && cfi_compile(find_debug_frame(tables, finder, object), tables->arch, vaddr, answer))
 		return;
 	answer->start = vaddr;
 	answer->end = vaddr + 1;
@@ -154,6 +160,8 @@ static void answer_for_file(struct rule_reader *reader, struct location location
 		return;
 	}
 	compile_file_rule(tables, reader->finder, location.object, vaddr, answer);
+	if (answer->function)
+		answer->function += location.offset - vaddr;
 	answer->start += location.offset - vaddr;
 	answer->end += location.offset - vaddr;
 }

@@ -274,6 +274,7 @@ static enum cut_cause walk_frames(struct walk *walk, struct rule_cache *cache, b
 					       walk->time);
 		if (G_UNLIKELY(!slot))
 			return CUT_OVERLOAD;
+		walk->frames[walk->count - 1].function = state.ip - !state.exact - slot->into_function;
 		if (!quickly || !step_quickly(walk, &state, slot)) {
 			*last_step = step_slowly(walk, &state, slot->rule);
 			if (*last_step != STEPPED)

@@ -7,7 +7,8 @@
 
 struct walked_frame {
 	uint64_t ip;
-	uint64_t sp; /* 0 if unknown */
+	uint64_t sp;	   /* 0 if unknown */
+	uint64_t function; /* where it starts, or failing that an address in it */
 	bool exact;
 };
 
@@ -37,7 +38,7 @@ static inline bool walk_append(struct walk *walk, uint64_t ip, uint64_t sp, bool
 	/* No call precedes the trampoline that a signal handler returns to. */
 	if (G_UNLIKELY(exact) && walk->count)
 		walk->frames[walk->count - 1].exact = true;
-	walk->frames[walk->count++] = (struct walked_frame){ ip, sp, exact };
+	walk->frames[walk->count++] = (struct walked_frame){ ip, sp, ip, exact };
 	return true;
 }
 

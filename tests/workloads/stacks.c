@@ -101,26 +101,29 @@ KEPT void shape_large(void)
 		middle();
 }
 
-KEPT void recurse(int depth, int works_on_the_way)
+KEPT void recurse(int depth, size_t frame_size, int works_on_the_way)
 {
-	char frame[1000];
-
-	memset(frame, 1, sizeof(frame));
-	USE(frame);
+	USE(memset(__builtin_alloca(frame_size), 1, frame_size));
 	for (int i = 0; i < (depth ? works_on_the_way : 100); i++)
 		leaf();
 	if (depth)
-		recurse(depth - 1, works_on_the_way);
+		recurse(depth - 1, frame_size, works_on_the_way);
 }
 
 KEPT void shape_deep(void)
 {
-	recurse(99, 0);
+	recurse(99, 1000, 0);
 }
 
 KEPT void shape_recursion(void)
 {
-	recurse(149, 1);
+	recurse(149, 1000, 1);
+}
+
+/* No dump of 8 KB holds two of these frames. */
+KEPT void shape_wide(void)
+{
+	recurse(29, 5000, 5);
 }
 
 #ifdef __x86_64__
@@ -180,7 +183,7 @@ static const struct {
 	void (*function)(void);
 } shapes[] = {
 	SHAPE(plain),  SHAPE(signal), SHAPE(vdso),     SHAPE(plt),	  SHAPE(realigned),
-	SHAPE(thread), SHAPE(large),  SHAPE(deep),     SHAPE(recursion),
+	SHAPE(thread), SHAPE(large),  SHAPE(deep),     SHAPE(recursion),  SHAPE(wide),
 #ifdef __x86_64__
 	SHAPE(bare),   SHAPE(opaque), SHAPE(register), SHAPE(expression),
 #endif
