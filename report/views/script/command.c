@@ -77,7 +77,7 @@ static bool shows_type(const struct script_opts *opts, uint32_t type)
 static struct stream_opts stream_opts_for(const struct script_opts *opts)
 {
 	bool stacks = !opts->printer.hide_call_graphs && field_choice_may_print(&opts->printer.fields, FIELD_IP);
-	struct stream_opts stream = { .stacks = stacks, .names_at_once = true };
+	struct stream_opts stream = { .stacks = stacks, .names_at_once = true, .waits = true };
 
 	for (uint32_t type = 0; type < RECORD_TYPE_COUNT; type++)
 		stream.all_records |= shows_type(opts, type);

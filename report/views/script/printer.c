@@ -5,19 +5,6 @@
 
 #define NAME_FIELDS (FIELD_SYM | FIELD_SYMOFF | FIELD_DSO | FIELD_DSOFF)
 
-static const char *name_kernel_function(void *data, uint64_t runtime_addr, uint64_t *start)
-{
-	struct printer *printer = data;
-	struct machine *machine = stream_machine(printer->stream);
-	struct location location = machine_locate(machine, machine_thread(machine, 0, 0), MODE_KERNEL, runtime_addr);
-	struct frame frames[FRAMES_MAX];
-
-	if (!symbolizer_lookup(printer->inputs->symbolizer, location, DETAIL_FUNCTION, frames))
-		return NULL;
-	*start = runtime_addr - (location.offset - frames[0].function->start);
-	return frames[0].function->linkage_name;
-}
-
 static struct places *places_for(struct printer *printer, field_set fields, bool is_frame)
 {
 	struct place_style style = {
@@ -130,7 +117,7 @@ struct printer *printer_create(const struct printer_opts *opts, struct inputs *i
 	OWNED(printer) printer = g_new(struct printer, 1);
 
 	*printer = (struct printer){ opts, inputs, stream, reader_header(stream_reader(stream)), locations };
-	printer->tracepoints = tracepoints_create(printer->header, name_kernel_function, printer);
+	printer->tracepoints = tracepoints_create(printer->header, stream_name_kernel_address, stream);
 	printer->layouts = g_ptr_array_new_with_free_func(layout_free);
 	printer->place_tables = g_ptr_array_new_with_free_func((GDestroyNotify)places_destroy);
 	printer->elf_machine = header_elf_machine(printer->header);
