@@ -268,17 +268,11 @@ void search_for_debug_file(struct search *search, const struct binary *binary)
 	try_server(search);
 }
 
-void search_for_shared_debug_file(struct search *search, const struct binary *debug)
+static void try_shared_path(struct search *search, const struct binary *debug, const char *path)
 {
-	g_autoptr(GBytes) link = binary_section_bytes(debug, ".gnu_debugaltlink");
-	struct cursor cursor = cursor_over_bytes(link, debug->swapped);
-	const char *path = cursor_string(&cursor);
 	g_autofree char *name = g_path_get_basename(path);
 
-	if (!cursor_left(&cursor))
-		return;
-	search->build_id = build_id_from(cursor.at, cursor_left(&cursor));
-	try_by_build_id(search);
+	search_try_member(search, path);
 	if (path[0] == '/') {
 		search_try_path(search, PATH_IN_ROOT, "%s", path);
 	} else {
@@ -290,5 +284,22 @@ void search_for_shared_debug_file(struct search *search, const struct binary *de
 	if (strstr(path, "/.dwz/"))
 		try_in_folders(search, search->places->debug_folders, strstr(path, "/.dwz/"), "");
 	try_in_folders(search, search->places->debug_folders, name, "");
-	try_server(search);
+}
+
+void search_for_shared_debug_file(struct search *search, const struct binary *debug)
+{
+	g_autofree char *supplement_path = NULL;
+	g_autoptr(GBytes) checksum = supplement_link_read(debug, &supplement_path);
+	g_autoptr(GBytes) link = binary_section_bytes(debug, ".gnu_debugaltlink");
+	struct cursor cursor = cursor_over_bytes(link, debug->swapped);
+	const char *path = cursor_string(&cursor);
+
+	search->build_id = build_id_from(cursor.at, cursor_left(&cursor));
+	search->supplement_checksum = checksum;
+	if (search->build_id.size || checksum) {
+		try_by_build_id(search);
+		try_shared_path(search, debug, supplement_path ?: path);
+		try_server(search);
+	}
+	search->supplement_checksum = NULL;
 }

@@ -47,12 +47,38 @@ static bool is_recorded_inode(int fd, const struct inode_id *recorded)
 	return status.st_ino == recorded->number;
 }
 
+GBytes *supplement_link_read(const struct binary *binary, char **path)
+{
+	g_autoptr(GBytes) section = binary_section_bytes(binary, ".debug_sup");
+	struct cursor link = cursor_over_bytes(section, binary->swapped);
+	const char *name;
+	struct span checksum;
+
+	cursor_take(&link, 3); /* the version, and which of the two files this is */
+	name = cursor_string(&link);
+	checksum = cursor_span(&link, cursor_varint(&link));
+	if (link.overrun)
+		return NULL;
+	if (path)
+		*path = g_strdup(name);
+	return g_bytes_new(checksum.bytes, checksum.size);
+}
+
+static bool has_supplement_checksum(const struct binary *candidate, GBytes *wanted)
+{
+	g_autoptr(GBytes) checksum = supplement_link_read(candidate, NULL);
+
+	return checksum && g_bytes_equal(checksum, wanted);
+}
+
 /* @fd is negative for a copy, which cannot be held to an inode. */
 static bool has_identity(struct search *search, const struct binary *candidate, int fd)
 {
 	const struct object *object = search->object;
 
 	search->verified = true;
+	if (search->supplement_checksum)
+		return has_supplement_checksum(candidate, search->supplement_checksum);
 	if (search->build_id.size) {
 		if (!candidate->build_id.size)
 			return refuse(search, "%s has no build id", candidate->path);

@@ -34,6 +34,7 @@ struct search {
 	struct build_id build_id; /* that a candidate must have, if any */
 	bool has_crc;		  /* a debug link's, which counts where there is no build id */
 	uint32_t crc;
+	GBytes *supplement_checksum; /* what stands for the build id of a dwz file in DWARF 5 */
 
 	struct binary *found; /* a debug file without DWARF is kept while the search goes on */
 	bool done;
@@ -61,6 +62,9 @@ void search_for_binary(struct search *search);
 /** @binary may be NULL. */
 void search_for_debug_file(struct search *search, const struct binary *binary);
 void search_for_shared_debug_file(struct search *search, const struct binary *debug);
+
+/** The checksum in the binary's .debug_sup, or NULL. @path, if not NULL, gets a copy of the name beside it. */
+GBytes *supplement_link_read(const struct binary *binary, char **path);
 
 /** One clause on a search for a binary that found none. */
 char *search_explain(const struct search *search);

@@ -5,6 +5,8 @@
 
 #include <dwarf.h>
 
+#define ORIGIN_STEP_LIMIT 16
+
 struct unit {
 	Dwarf_Off offset;	      /* of its root entry */
 	Dwarf_Die root;		      /* the skeleton's, if it is split; that has the lines */
@@ -93,8 +95,7 @@ void dwarf_frames_destroy(struct dwarf_frames *index)
 
 static void note_lack(struct dwarf_frames *index, const char *what, const char *path)
 {
-	g_autofree char *text =
-		index->lack ? NULL : g_strdup_printf("its inline frames are missing: %s %s", what, path);
+	g_autofree char *text = index->lack ? NULL : g_strdup_printf("%s %s", what, path);
 
 	if (text)
 		index->lack = function_pool_string(index->pool, text);
@@ -218,14 +219,44 @@ static struct unit *unit_at(struct dwarf_frames *index, uint64_t vaddr)
 	return unit->functions ? unit : NULL;
 }
 
-static const struct function *function_of(struct dwarf_frames *index, Dwarf_Die *call)
+/* Step from @die to the entry that it is an instance or the definition of. */
+static bool follow_origin(Dwarf_Die *die)
 {
-	static const unsigned names[] = { DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name };
-	const struct function *function;
-	const char *name = NULL;
+	Dwarf_Attribute link;
 
-	for (size_t i = 0; !name && i < G_N_ELEMENTS(names); i++)
-		name = dwarf_formstring(dwarf_attr_integrate(call, names[i], &(Dwarf_Attribute){ 0 }));
+	if (!dwarf_attr(die, DW_AT_abstract_origin, &link) && !dwarf_attr(die, DW_AT_specification, &link))
+		return false;
+	if (link.form == DW_FORM_ref_sup4) /* libdw 0.188 follows it only under its older name */
+		link.form = DW_FORM_GNU_ref_alt;
+	return dwarf_formref_die(&link, die);
+}
+
+static const char *string_of(Dwarf_Die *die, unsigned attribute)
+{
+	return dwarf_hasattr(die, attribute) ? dwarf_formstring(dwarf_attr(die, attribute, &(Dwarf_Attribute){ 0 }))
+					     : NULL;
+}
+
+static const char *name_of(Dwarf_Die die)
+{
+	const char *plain = NULL;
+	unsigned steps = 0;
+
+	do {
+		const char *mangled = string_of(&die, DW_AT_linkage_name) ?: string_of(&die, DW_AT_MIPS_linkage_name);
+
+		if (mangled)
+			return mangled;
+		plain = plain ?: string_of(&die, DW_AT_name);
+	} while (++steps < ORIGIN_STEP_LIMIT && follow_origin(&die));
+	return plain;
+}
+
+static const struct function *function_of(struct dwarf_frames *index, const Dwarf_Die *call)
+{
+	const char *name = name_of(*call);
+	const struct function *function;
+
 	function = name ? g_hash_table_lookup(index->inlined, name) : NULL;
 	if (name && !function) {
 		function = function_pool_inlined(index->pool, name);
@@ -242,7 +273,7 @@ static const char *full_path(struct dwarf_frames *index, struct unit *unit, cons
 
 	if (path || !file)
 		return path;
-	folder = dwarf_formstring(dwarf_attr(&unit->root, DW_AT_comp_dir, &(Dwarf_Attribute){ 0 }));
+	folder = string_of(&unit->root, DW_AT_comp_dir);
 	if (file[0] != '/' && folder && folder[0] == '/')
 		joined = g_build_filename(folder, file, NULL);
 	path = function_pool_string(index->pool, joined ?: file);

@@ -6,6 +6,7 @@
 #include "common/symbols/embedded.h"
 #include "common/symbols/kernel_source.h"
 #include "common/symbols/kernel_symbols.h"
+#include "common/symbols/lacks.h"
 #include "common/symbols/module_source.h"
 #include "common/symbols/object_sources.h"
 #include "common/symbols/simpleperf.h"
@@ -26,6 +27,7 @@ struct slot {
 	struct object_sources *sources;
 	unsigned recordings_asked;
 	bool vmlinux_offered;
+	uint64_t lookups, misses;
 	int prefetched; /* one more than the detail; under the symbolizer's lock */
 };
 
@@ -193,8 +195,11 @@ size_t symbolizer_lookup(struct symbolizer *symbolizer, struct location location
 			 struct frame frames[static FRAMES_MAX])
 {
 	LOCKED struct slot *slot = lock_slot(symbolizer, location.object);
+	size_t count = object_sources_lookup(slot->sources, location.offset, detail, frames);
 
-	return object_sources_lookup(slot->sources, location.offset, detail, frames);
+	slot->lookups++;
+	slot->misses += !count;
+	return count;
 }
 
 static const char *keep_name(struct symbolizer *symbolizer, const char *name)
@@ -238,4 +243,35 @@ const struct binary *symbolizer_locate_in_vmlinux(struct symbolizer *symbolizer,
 	LOCKED struct slot *slot = lock_slot(symbolizer, location.object);
 
 	return kernel_source_locate(object_sources_local(slot->sources), location.offset, vaddr);
+}
+
+static GPtrArray *known_objects(struct symbolizer *symbolizer)
+{
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&symbolizer->lock);
+	GPtrArray *objects = g_ptr_array_new();
+
+	for (size_t i = 0; i < symbolizer->slots.capacity; i++) {
+		const struct slot *slot = symbolizer->slots.slots[i].value;
+
+		if (slot && object_may_have_files(slot->object))
+			g_ptr_array_add(objects, (void *)slot->object);
+	}
+	return objects;
+}
+
+char *symbolizer_lacks(struct symbolizer *symbolizer)
+{
+	g_autoptr(GPtrArray) objects = known_objects(symbolizer);
+	g_autoptr(GArray) asked = g_array_new(FALSE, FALSE, sizeof(struct asked_object));
+
+	for (size_t i = 0; i < objects->len; i++) {
+		LOCKED struct slot *slot = lock_slot(symbolizer, g_ptr_array_index(objects, i));
+
+		if (slot->lookups)
+			g_array_append_vals(asked,
+					    &(struct asked_object){ slot->object, object_sources_naming(slot->sources),
+								    slot->misses },
+					    1);
+	}
+	return lacks_describe(asked);
 }

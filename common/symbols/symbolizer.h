@@ -69,11 +69,18 @@ enum naming_state {
 
 struct naming {
 	enum naming_state state;
-	const char *explanation; /* one clause: which build id is lacking and where we looked; NULL if all is well */
+	const char *explanation; /* one clause: which build id is lacking and where we looked, or with NAMING_OK which
+				    part of the DWARF; else NULL */
 };
 
 /** How an object's names were found, or why they were not. */
 struct naming symbolizer_naming(struct symbolizer *symbolizer, const struct object *object);
+
+/**
+ * One clause on what the lookups so far had to do without: binaries, with their build ids and where we looked; parts of
+ * DWARF; identities to check. NULL if nothing. Not escaped. Free it.
+ */
+char *symbolizer_lacks(struct symbolizer *symbolizer);
 
 /** The most that lookups in @object can tell, from whichever source. */
 enum symbol_detail symbolizer_detail(struct symbolizer *symbolizer, const struct object *object);

@@ -1,0 +1,234 @@
+#include "report/commands.h"
+
+#include "common/cli/message.h"
+#include "common/cli/suggest.h"
+#include "report/model/labels.h"
+#include "report/views/annotate/print.h"
+#include "report/views/check/warning.h"
+
+struct settings {
+	const char *symbol;
+	struct annotation_opts annotation;
+	bool show_samples, show_period;
+	double percent_limit;
+};
+
+/* A function with samples of one event. */
+struct target {
+	label_id label;
+	uint32_t event;
+	uint64_t period;
+};
+
+static bool parse_prefix(void *target, const char *value, GError **error)
+{
+	return strchr(value, '=') ? cli_strings(target, value, error) : fail(error, "'%s' is not OLD=NEW", value);
+}
+
+static bool parse_style(void *target, const char *value, GError **error)
+{
+	*(bool *)target = strcmp(value, "intel") == 0;
+	return *(bool *)target || strcmp(value, "att") == 0 || fail(error, "'%s' is neither att nor intel", value);
+}
+
+#define AT(member) offsetof(struct settings, member)
+
+static const struct cli_option options[] = {
+	{ "symbol", 's', cli_string, AT(symbol), "SYMBOL", "the function, as the operand gives it" },
+	{ "stdio", 0, cli_ignore, 0, NULL, "print, as it always does" },
+	{ "source-prefix", 0, parse_prefix, AT(annotation.source_prefixes), "OLD=NEW",
+	  "look under NEW for sources that were built under OLD; may be repeated" },
+	{ "no-source", 0, cli_flag, AT(annotation.no_source), NULL, "show instructions only" },
+	{ "asm-raw", 0, cli_flag, AT(annotation.raw_bytes), NULL, "show each instruction's bytes" },
+	{ "disassembler-style", 'M', parse_style, AT(annotation.intel_syntax), "att|intel", "the syntax of x86 code" },
+	{ "show-nr-samples", 'n', cli_flag, AT(show_samples), NULL, "show counts of samples instead of shares" },
+	{ "show-total-period", 0, cli_flag, AT(show_period), NULL, "show periods instead of shares" },
+	{ "percent-limit", 0, cli_double, AT(percent_limit), "PERCENT", "leave out functions below this share" },
+	{ "print-line", 'l', cli_ignore, 0, NULL, "sum up by source line, as it always does" },
+	{ 0 }
+};
+
+/* "parse" also stands for the parts that a compiler makes of it, such as "parse.cold". */
+static bool is_part_of(const char *name, const char *symbol)
+{
+	size_t length = strlen(symbol);
+
+	return strncmp(name, symbol, length) == 0 &&
+	       (!name[length] ||
+		g_regex_match_simple("^\\.(cold|part|isra|constprop|lto_priv|llvm)\\b", name + length, 0, 0));
+}
+
+static bool is_wanted(struct labels *labels, label_id id, const char *symbol)
+{
+	const struct function *function = labels_at(labels, id)->function;
+
+	return function &&
+	       (!symbol || is_part_of(function->linkage_name, symbol) || is_part_of(labels_name(labels, id), symbol));
+}
+
+static int compare_targets(const void *left, const void *right)
+{
+	const struct target *a = left, *b = right;
+
+	if (a->event != b->event)
+		return a->event < b->event ? -1 : 1;
+	return (a->period < b->period) - (a->period > b->period);
+}
+
+static GArray *find_targets(const struct profile *profile, struct labels *labels, const struct settings *settings)
+{
+	GArray *targets = g_array_new(FALSE, FALSE, sizeof(struct target));
+	size_t count = labels_count(labels);
+	g_autofree uint64_t *periods = g_new0(uint64_t, count * profile->events->len);
+
+	for (size_t i = 0; i < profile->rows->len; i++) {
+		const struct row *row = &g_array_index(profile->rows, struct row, i);
+		struct label_span span = labels_of(labels, row->ip);
+
+		periods[row->event * count + span.ids[span.count - 1]] += row->period;
+	}
+	for (size_t i = 0; i < count * profile->events->len; i++) {
+		struct target target = { i % count, i / count, periods[i] };
+		uint64_t total = g_array_index(profile->events, struct profile_event, target.event).period;
+
+		if (target.period && 100.0 * target.period >= settings->percent_limit * total &&
+		    is_wanted(labels, target.label, settings->symbol))
+			g_array_append_val(targets, target);
+	}
+	g_array_sort(targets, compare_targets);
+	return targets;
+}
+
+/* A function that has samples in an inlined copy of @symbol, or NULL. */
+static const char *host_of_inlined(const struct profile *profile, const char *symbol)
+{
+	struct symbolizer *symbolizer = profile->inputs->symbolizer;
+
+	for (location_id id = 0; id < locations_count(profile->locations); id++) {
+		struct frame frames[FRAMES_MAX];
+		size_t count = symbolizer_lookup(symbolizer, located_location(locations_at(profile->locations, id)),
+						 DETAIL_INLINES, frames);
+
+		for (size_t i = 0; i + 1 < count; i++) {
+			if (strcmp(symbolizer_name(symbolizer, frames[i].function), symbol) == 0)
+				return symbolizer_name(symbolizer, frames[count - 1].function);
+		}
+	}
+	return NULL;
+}
+
+static bool fail_without_target(const struct profile *profile, struct labels *labels, const char *symbol,
+				GError **error)
+{
+	struct suggestion suggestion = { .typed = symbol };
+	const char *host = symbol ? host_of_inlined(profile, symbol) : NULL;
+	g_autofree char *nearest = NULL;
+
+	if (!symbol)
+		return fail(error, "no function with a name has samples");
+	if (host)
+		return fail(error, "'%s' was inlined; annotate a function that holds it, such as '%s'", symbol, host);
+	for (label_id id = 0; id < labels_count(labels); id++) {
+		if (labels_at(labels, id)->function)
+			suggestion_offer(&suggestion, labels_name(labels, id));
+	}
+	nearest = suggestion_text(&suggestion);
+	return fail(error, "no function called '%s' has samples%s", symbol, nearest);
+}
+
+static bool print_target(struct output *output, const struct profile *profile, struct labels *labels,
+			 const struct target *target, const struct settings *settings, GError **error)
+{
+	const struct label *label = labels_at(labels, target->label);
+	struct annotation_heading heading = {
+		labels_name(labels, target->label), label->object->name,
+		g_array_index(profile->events, struct profile_event, target->event).name
+	};
+	OWNED(annotation)
+	annotation =
+		annotation_create(profile, target->event, label->object, label->function, &settings->annotation, error);
+
+	if (!annotation) {
+		g_prefix_error(error, "cannot annotate '%s' in %s: ", heading.function, heading.object);
+		return false;
+	}
+	annotation_print(output, annotation, heading,
+			 settings->show_period	  ? MEASURE_PERIOD
+			 : settings->show_samples ? MEASURE_SAMPLES
+						  : MEASURE_PERCENT);
+	output_end_line(output);
+	return true;
+}
+
+/* Fails only if nothing could be shown. What else could not is said once for each object. */
+static bool print_targets(const struct profile *profile, struct labels *labels, const GArray *targets,
+			  const struct settings *settings, GError **error)
+{
+	OWNED(output) output = output_create();
+	g_autoptr(GHashTable) failed = g_hash_table_new(NULL, NULL);
+	g_autoptr(GPtrArray) failures = g_ptr_array_new_with_free_func((GDestroyNotify)g_error_free);
+	bool shown = false;
+
+	for (size_t i = 0; i < targets->len && !output->closed; i++) {
+		const struct target *target = &g_array_index(targets, struct target, i);
+		GError *failure = NULL;
+
+		if (print_target(output, profile, labels, target, settings, &failure))
+			shown = true;
+		else if (g_hash_table_add(failed, (void *)labels_at(labels, target->label)->object))
+			g_ptr_array_add(failures, failure);
+		else
+			g_error_free(failure);
+	}
+	if (!output_finish(output, error))
+		return false;
+	if (!shown)
+		g_propagate_error(error, g_ptr_array_steal_index(failures, 0));
+	for (size_t i = 0; i < failures->len; i++)
+		say_error(g_ptr_array_index(failures, i));
+	return shown;
+}
+
+static bool annotate(const struct input_opts *input_opts, const struct settings *settings, GError **error)
+{
+	OWNED(inputs) inputs = inputs_create(input_opts, error);
+	OWNED(profile) profile = inputs ? profile_load(inputs, &(struct profile_opts){ 0 }, error) : NULL;
+	OWNED(labels) labels = profile ? labels_create(profile) : NULL;
+	g_autoptr(GArray) targets = labels ? find_targets(profile, labels, settings) : NULL;
+	bool done;
+
+	if (!targets)
+		return false;
+	done = targets->len ? print_targets(profile, labels, targets, settings, error)
+			    : fail_without_target(profile, labels, settings->symbol, error);
+	if (done)
+		warn_if_distorted(profile);
+	return done;
+}
+
+int annotate_command(int argc, char **argv)
+{
+	struct settings settings = { 0 };
+	struct input_opts input_opts = { 0 };
+	const struct cli_command command = {
+		.name = "rep annotate",
+		.usage = "[OPTION...] [SYMBOL]",
+		.summary = "Show the source and instructions of a function, with each one's share of its samples.",
+		.examples = "rep annotate parse_line\nrep annotate --source-prefix /build/app=$HOME/app parse_line",
+		.groups = (const struct cli_group[]){ { "Annotation", options, &settings },
+						      { "Input", input_options, &input_opts },
+						      { 0 } },
+		.takes_operands = true,
+	};
+	char **operands = cli_parse(&command, argc, argv);
+	g_autoptr(GError) error = NULL;
+	bool done;
+
+	if (operands[0] && (operands[1] || settings.symbol))
+		cli_usage_error(&command, "give one symbol");
+	settings.symbol = operands[0] ?: settings.symbol;
+	done = annotate(&input_opts, &settings, &error);
+	g_clear_pointer(&settings.annotation.source_prefixes, g_ptr_array_unref);
+	input_opts_deinit(&input_opts);
+	return done ? 0 : say_error(error);
+}
