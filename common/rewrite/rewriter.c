@@ -28,6 +28,13 @@ static void drop_stack_dump(struct perf_event_attr *attr, uint64_t kept_user_reg
 	attr->exclude_callchain_user = 0;
 }
 
+/* The writer makes the first three itself. */
+static bool describes_layout(enum feature feature)
+{
+	return feature == FEATURE_EVENT_DESC || feature == FEATURE_GROUP_DESC || feature == FEATURE_COMPRESSED ||
+	       feature == FEATURE_DIR_FORMAT || feature == FEATURE_AUXTRACE;
+}
+
 struct header *header_for_rewriting(const struct header *header, const struct rewriter_opts *opts)
 {
 	struct header *copy = header_create();
@@ -46,7 +53,7 @@ struct header *header_for_rewriting(const struct header *header, const struct re
 			header_add_id(copy, event, g_array_index(from.ids, uint64_t, id));
 	}
 	for (enum feature feature = 0; feature < FEATURE_COUNT; feature++)
-		if (header->features[feature] && feature != FEATURE_DIR_FORMAT && feature != FEATURE_AUXTRACE)
+		if (header->features[feature] && !describes_layout(feature))
 			header_set_feature(copy, feature, g_bytes_ref(header->features[feature]));
 	return copy;
 }
@@ -90,7 +97,7 @@ struct machine *rewriter_machine(const struct rewriter *rewriter)
 void rewriter_set_output(struct rewriter *rewriter, struct rewritten *output)
 {
 	rewriter->output = output;
-	if (output)
+	if (output && output->writer)
 		replay_write(rewriter->replay, rewriter->machine, rewriter->header, output->writer);
 }
 
@@ -121,8 +128,11 @@ static const struct record *encode_sample(struct rewriter *rewriter, const struc
 	return &rewriter->rewritten;
 }
 
-static void count_sample(struct rewritten *output, uint64_t time, struct words chain)
+static void count_sample(struct rewritten *output, const struct sample *sample, struct words chain)
 {
+	const uint64_t time = sample->time;
+
+	output->cpu_count = MAX(output->cpu_count, sample->cpu + 1); /* NO_ID makes 0 */
 	output->first_time = output->samples++ ? MIN(output->first_time, time) : time;
 	output->last_time = MAX(output->last_time, time);
 	output->overloaded_samples += unwound_cut_cause(chain) == CUT_OVERLOAD;
@@ -145,7 +155,7 @@ static const struct record *add_sample(struct rewriter *rewriter, const struct r
 		chain = frame_pointer_chain_trim(chain, &thread->process->space);
 	if (rewriter->output) {
 		hits_add_sample(rewriter->output->hits, rewriter->machine, thread, sample, chain);
-		count_sample(rewriter->output, sample->time, chain);
+		count_sample(rewriter->output, sample, chain);
 	}
 	return unwound || chain.count != sample->chain.count ? encode_sample(rewriter, record, chain) : record;
 }
@@ -183,7 +193,7 @@ const struct record *rewriter_add(struct rewriter *rewriter, const struct record
 {
 	record = record->type == PERF_RECORD_SAMPLE ? add_sample(rewriter, record, overloaded)
 						    : add_other(rewriter, record);
-	if (record && rewriter->output)
+	if (record && rewriter->output && rewriter->output->writer)
 		writer_add(rewriter->output->writer, record->bytes, record->size);
 	return record;
 }

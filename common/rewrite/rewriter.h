@@ -18,10 +18,11 @@ struct rewriter_opts {
 
 /** One file that is being written. All but the writer and the hits start at zero. */
 struct rewritten {
-	struct writer *writer;
+	struct writer *writer; /* or NULL, to note only what is hit */
 	struct hits *hits;
 	uint64_t samples, overloaded_samples;
 	uint64_t lost_records, lost_samples;
+	uint32_t cpu_count;		/* one more than the highest that a sample has */
 	uint64_t first_time, last_time; /* of the samples */
 };
 

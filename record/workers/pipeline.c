@@ -201,6 +201,13 @@ uint64_t pipeline_file_size(struct pipeline *pipeline)
 	return pipeline->files_ahead ? 0 : pipeline->file_size;
 }
 
+size_t pipeline_backlog_bytes(struct pipeline *pipeline)
+{
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pipeline->lock);
+
+	return pipeline->backlog_bytes;
+}
+
 bool pipeline_failed(struct pipeline *pipeline)
 {
 	return g_atomic_int_get(&pipeline->failed);

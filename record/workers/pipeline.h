@@ -100,6 +100,9 @@ void pipeline_set_feature(struct pipeline *pipeline, enum feature feature, GByte
 /** How large the latest file is so far; 0 from pipeline_begin_file() until the pipeline has got there. */
 uint64_t pipeline_file_size(struct pipeline *pipeline);
 
+/** The bytes that were pushed and wait for their turn. Nothing else bounds them when the output takes nothing. */
+size_t pipeline_backlog_bytes(struct pipeline *pipeline);
+
 /** Whether a write has failed, as on a full disk. Stop recording then; `finished` has the cause. */
 bool pipeline_failed(struct pipeline *pipeline);
 

@@ -1,0 +1,267 @@
+#include "report/archive/unpack.h"
+
+#include "common/objects/safe_open.h"
+#include "format/descriptor.h"
+#include "format/put.h"
+#include "report/archive/libarchive.h"
+
+#define CHUNK_SIZE (1 << 20)
+/* So that the structures of an ELF file lie as they would in a mapping of its own. */
+#define MEMBER_ALIGNMENT 64
+#define USTAR_MAGIC_OFFSET 257
+/* What `perf archive --all` puts beside the recording. */
+#define INNER_TARBALL "perf.symbols.tar.bz2"
+#define PERF_TARBALL_SUFFIX ".tar.bz2"
+
+struct member {
+	char *name;
+	char *target; /* of a link, as a member's name; else NULL */
+	uint64_t offset, size;
+};
+
+struct unpacking {
+	struct libarchive lib;
+	struct inputs *inputs;
+	const char *path;
+	uint64_t limit, expanded;
+	size_t member_count;
+};
+
+static bool starts_with(struct span bytes, size_t offset, const char *magic)
+{
+	return bytes.size >= offset + strlen(magic) && memcmp(bytes.bytes + offset, magic, strlen(magic)) == 0;
+}
+
+static bool is_recording(struct span start)
+{
+	return starts_with(start, 0, "PERFILE2") || starts_with(start, 0, "2ELIFREP") ||
+	       starts_with(start, 0, "PERFFILE");
+}
+
+bool is_archive(const char *path)
+{
+	AUTO_CLOSE int fd = strcmp(path, "-") == 0 ? -1 : safe_open(NO_ROOT, path);
+	uint8_t bytes[512];
+	ssize_t size = fd < 0 ? 0 : read(fd, bytes, sizeof(bytes));
+	struct span start = { bytes, MAX(size, 0) };
+
+	return starts_with(start, 0, "\x28\xb5\x2f\xfd") || starts_with(start, 0, "BZh") ||
+	       starts_with(start, 0, "\x1f\x8b") || starts_with(start, 0, "\xfd\x37zXZ") ||
+	       (starts_with(start, USTAR_MAGIC_OFFSET, "ustar") && !is_recording(start));
+}
+
+static void member_clear(void *pointer)
+{
+	struct member *member = pointer;
+
+	g_free(member->name);
+	g_free(member->target);
+}
+
+/* @name as an absolute path, were the archive the root. */
+static char *resolve(const char *name, const char *folder)
+{
+	g_autofree char *path = g_build_filename("/", folder, name, NULL);
+
+	return g_canonicalize_filename(path, "/");
+}
+
+static bool check_expansion(const struct unpacking *unpacking, uint64_t more, GError **error)
+{
+	g_autofree char *limit = NULL;
+
+	if (more <= unpacking->limit - unpacking->expanded)
+		return true;
+	limit = g_format_size_full(unpacking->limit, G_FORMAT_SIZE_IEC_UNITS);
+	return fail(error, "it expands past %s, the limit for an archive of its size", limit);
+}
+
+static bool fail_archive(const struct unpacking *unpacking, struct archive *archive, GError **error)
+{
+	return fail(error, "the archive is damaged: %s", unpacking->lib.error_string(archive) ?: "it ends too soon");
+}
+
+static bool spool_content(struct unpacking *unpacking, struct archive *archive, int spool, struct member *member,
+			  GError **error)
+{
+	g_autofree uint8_t *chunk = g_malloc(CHUNK_SIZE);
+	ssize_t size;
+
+	member->offset = lseek(spool, round_up(lseek(spool, 0, SEEK_END), MEMBER_ALIGNMENT), SEEK_SET);
+	while ((size = unpacking->lib.read_data(archive, chunk, CHUNK_SIZE)) > 0) {
+		if (!check_expansion(unpacking, size, error))
+			return false;
+		if (!write_all(spool, chunk, size))
+			return fail_errno(error, "cannot keep its contents in %s", g_get_tmp_dir());
+		unpacking->expanded += size;
+		member->size += size;
+	}
+	return !size || fail_archive(unpacking, archive, error);
+}
+
+static struct member describe(const struct libarchive *lib, struct archive_entry *entry)
+{
+	struct member member = { .name = resolve(lib->entry_pathname(entry) ?: "", "") };
+	g_autofree char *folder = g_path_get_dirname(member.name);
+
+	if (lib->entry_symlink(entry))
+		member.target = resolve(lib->entry_symlink(entry), folder);
+	else if (lib->entry_hardlink(entry))
+		member.target = resolve(lib->entry_hardlink(entry), "");
+	return member;
+}
+
+static bool spool_members(struct unpacking *unpacking, struct archive *archive, int spool, GArray *members,
+			  GError **error)
+{
+	const struct libarchive *lib = &unpacking->lib;
+	struct archive_entry *entry;
+	int status;
+
+	/* A warning is about a name that does not suit the locale. */
+	while ((status = lib->read_next_header(archive, &entry)) == ARCHIVE_OK || status == ARCHIVE_WARN) {
+		if (++unpacking->member_count > MEMBERS_MAX)
+			return fail(error, "it has more than %d members", MEMBERS_MAX);
+
+		struct member added = describe(lib, entry);
+		struct member *member =
+			&g_array_index(g_array_append_val(members, added), struct member, members->len - 1);
+		uint64_t names_size = strlen(added.name) + strlen(added.target ?: "");
+
+		if (!check_expansion(unpacking, (uint64_t)MAX(lib->entry_size(entry), 0) + names_size, error))
+			return false;
+		unpacking->expanded += names_size;
+		if (!spool_content(unpacking, archive, spool, member, error))
+			return false;
+	}
+	return status == ARCHIVE_EOF || fail_archive(unpacking, archive, error);
+}
+
+/* Returns the contents of all @members. */
+static GBytes *expand(struct unpacking *unpacking, GBytes *packed, GArray *members, GError **error)
+{
+	const struct libarchive *lib = &unpacking->lib;
+	g_autofree char *spool_path = NULL;
+	AUTO_CLOSE int spool = g_file_open_tmp("rep-XXXXXX", &spool_path, error);
+
+	if (spool < 0)
+		return NULL;
+	unlink(spool_path);
+
+	struct archive *archive = lib->read_new();
+
+	lib->read_support_filter_bzip2(archive);
+	lib->read_support_filter_gzip(archive);
+	lib->read_support_filter_xz(archive);
+	lib->read_support_filter_zstd(archive);
+	lib->read_support_format_tar(archive);
+	lib->read_support_format_raw(archive); /* a recording that was compressed by itself */
+
+	bool whole =
+		lib->read_open_memory(archive, g_bytes_get_data(packed, NULL), g_bytes_get_size(packed)) == ARCHIVE_OK
+			? spool_members(unpacking, archive, spool, members, error)
+			: fail_archive(unpacking, archive, error);
+
+	lib->read_free(archive);
+	return whole ? safe_map(spool) ?: g_bytes_new(NULL, 0) : NULL;
+}
+
+/* .build-id/ab/cdef leads to a folder of files or, as perf wrote it before 4.8, to the file itself. */
+static void follow_link(struct finder *finder, GHashTable *contents, const struct member *link)
+{
+	static const char *const files[] = { "", "/elf", "/debug", "/vdso", "/kallsyms" };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
+		g_autofree char *target = g_strconcat(link->target, files[i], NULL);
+		g_autofree char *name = g_strconcat(link->name + 1, files[i], NULL);
+		GBytes *content = g_hash_table_lookup(contents, target);
+
+		if (content)
+			finder_add_member(finder, name, content);
+	}
+}
+
+static void add_recording(struct unpacking *unpacking, const char *member_name, GBytes *content)
+{
+	struct input *input = g_new0(struct input, 1);
+
+	input->name = g_strconcat(unpacking->path, member_name, NULL);
+	input->bytes = g_bytes_ref(content);
+	g_ptr_array_add(unpacking->inputs->list, input);
+}
+
+static bool unpack(struct unpacking *unpacking, GBytes *packed, bool outermost, GError **error)
+{
+	struct finder *finder = unpacking->inputs->finder;
+	g_autoptr(GArray) members = g_array_new(false, false, sizeof(struct member));
+	g_autoptr(GHashTable) contents =
+		g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_bytes_unref);
+
+	g_array_set_clear_func(members, member_clear);
+
+	g_autoptr(GBytes) all = expand(unpacking, packed, members, error);
+
+	if (!all)
+		return false;
+	for (size_t i = 0; i < members->len; i++) {
+		const struct member *member = &g_array_index(members, struct member, i);
+		GBytes *content = member->size ? g_bytes_new_from_bytes(all, member->offset, member->size)
+					       : g_hash_table_lookup(contents, member->target ?: "");
+
+		if (!content)
+			continue;
+		g_hash_table_insert(contents, member->name, member->size ? content : g_bytes_ref(content));
+		if (g_str_has_prefix(member->name, "/" FILES_FOLDER "/"))
+			finder_add_member(finder, member->name + strlen("/" FILES_FOLDER), content);
+		else if (g_str_has_prefix(member->name, "/.build-id/"))
+			finder_add_member(finder, member->name + 1, content);
+		else if (is_recording((struct span){ g_bytes_get_data(content, NULL), member->size }))
+			add_recording(unpacking, member->name, content);
+	}
+	for (size_t i = 0; i < members->len; i++) {
+		const struct member *member = &g_array_index(members, struct member, i);
+
+		if (member->target && g_str_has_prefix(member->name, "/.build-id/"))
+			follow_link(finder, contents, member);
+	}
+
+	GBytes *inner = outermost ? g_hash_table_lookup(contents, "/" INNER_TARBALL) : NULL;
+
+	return !inner || unpack(unpacking, inner, false, error);
+}
+
+/* `perf archive` leaves the recording out, and names the tarball after it. */
+static bool add_recording_beside(struct inputs *inputs, const char *path, GError **error)
+{
+	g_autofree char *beside = g_str_has_suffix(path, PERF_TARBALL_SUFFIX)
+					  ? g_strndup(path, strlen(path) - strlen(PERF_TARBALL_SUFFIX))
+					  : NULL;
+
+	if (!beside || access(beside, F_OK) < 0)
+		return fail(error, "'%s' holds no recording; name one with another -i", path);
+
+	struct input *input = g_new0(struct input, 1);
+
+	input->name = g_strdup(beside);
+	input->path = g_steal_pointer(&beside);
+	g_ptr_array_add(inputs->list, input);
+	return true;
+}
+
+bool archive_unpack(struct inputs *inputs, const char *path, GError **error)
+{
+	struct unpacking unpacking = { .inputs = inputs, .path = path };
+	const GPtrArray *paths = inputs->opts->paths;
+	g_autoptr(GBytes) packed = safe_load(NO_ROOT, path);
+
+	if (!packed)
+		return fail_errno(error, "cannot read '%s'", path);
+	unpacking.limit =
+		CLAMP(g_bytes_get_size(packed) * EXPANSION_MAX_RATIO, EXPANSION_MIN_BYTES, EXPANSION_MAX_BYTES);
+	if (!libarchive_load(&unpacking.lib, error) || !unpack(&unpacking, packed, true, error)) {
+		g_prefix_error(error, "cannot read '%s': ", path);
+		return false;
+	}
+	return inputs->list->len || (paths && paths->pdata[paths->len - 1] != path) ||
+	       add_recording_beside(inputs, path, error);
+}
