@@ -264,7 +264,7 @@ static bool dump_record(struct dump *dump, const struct record *record)
 	if (is_sample)
 		dump_sample(dump, record, &dump->sample);
 	else
-		record_describe(dump->out, dump->header, record);
+		record_describe(dump->out, record);
 	return true;
 }
 
@@ -276,6 +276,9 @@ static bool dump_recording(struct inputs *inputs, struct reader *reader, struct 
 	struct dump dump = { header, machine, source, header_elf_machine(header), .out = output->text };
 	struct stats stats = { 0 };
 
+	/* The reader has consumed the records that make up a pipe's header. */
+	if (reader_status(reader)->is_pipe)
+		raw_print_header(reader, true, output);
 	for (const struct record *record; !output->closed && (record = reader_next(reader));) {
 		if (dump_record(&dump, record))
 			stats_add(&stats, record);

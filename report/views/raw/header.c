@@ -405,9 +405,9 @@ static const struct {
 	[FEATURE_CLN_SIZE] = { "CLN_SIZE", describe_u32, "cacheline size" },
 };
 
-void feature_describe(GString *out, const struct header *header, enum feature feature, bool full)
+static void feature_describe(GString *out, const struct header *header, enum feature feature, bool full)
 {
-	if (feature >= FEATURE_FIRST_UNKNOWN || !header->features[feature])
+	if (!header->features[feature])
 		return;
 
 	struct feature_text text = { header, header_feature(header, feature), features[feature].label, out };

@@ -1,9 +1,7 @@
+/* A recording's wall clock. The rest of header.c is behind raw.h. */
 #pragma once
 
 #include "format/header.h"
-
-/** Append the "# ..." lines of one feature, escaped. Without @full, the long ones are only announced. */
-void feature_describe(GString *out, const struct header *header, enum feature feature, bool full);
 
 /** The wall-clock time at one instant of the samples' clock. */
 struct clock_reference {

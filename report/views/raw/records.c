@@ -1,9 +1,7 @@
 #include "report/views/raw/records.h"
 
-#include "common/cli/attr_text.h"
 #include "common/cli/escape.h"
 #include "common/cli/text.h"
-#include "report/views/raw/header.h"
 #include "report/views/raw/names.h"
 
 #include <inttypes.h>
@@ -292,36 +290,13 @@ static void describe_auxtrace(GString *out, const struct record *record)
 	g_string_append_printf(out, "  idx: %d  tid: %d  cpu: %d", index, tid, cpu);
 }
 
-static void describe_attr(GString *out, const struct header *header, const struct record *record)
-{
-	struct cursor body = record_body(record), start = body;
-	struct event event = { 0 };
-	g_autoptr(GString) text = g_string_new(NULL);
-
-	cursor_u32(&start);
-	event_read_attr(&event, &body, cursor_u32(&start));
-	attr_describe(text, header, &event);
-	append_name(out, text->str);
-}
-
-static void describe_feature(GString *out, const struct header *header, const struct record *record)
-{
-	struct cursor body = record_body(record);
-	uint64_t feature = cursor_u64(&body);
-
-	if (feature >= FEATURE_FIRST_UNKNOWN || !cursor_left(&body))
-		return;
-	text_string(out, ", ");
-	feature_describe(out, header, feature, true);
-}
-
 static void describe_nothing(GString *out, const struct record *record)
 {
 	if (record->type != RECORD_FINISHED_ROUND && record->type != RECORD_HEADER_TRACING_DATA)
 		text_string(out, ": unhandled!");
 }
 
-void record_describe(GString *out, const struct header *header, const struct record *record)
+void record_describe(GString *out, const struct record *record)
 {
 	static void (*const describers[RECORD_TYPE_COUNT])(GString *, const struct record *) = {
 		[PERF_RECORD_MMAP] = describe_mmap,
@@ -350,14 +325,9 @@ void record_describe(GString *out, const struct header *header, const struct rec
 
 	text_string(out, "PERF_RECORD_");
 	text_string(out, record_type_label(record->type));
-	if (record->type == RECORD_HEADER_ATTR)
-		describe_attr(out, header, record);
-	else if (record->type == RECORD_HEADER_FEATURE)
-		describe_feature(out, header, record);
-	else if (record->type < RECORD_TYPE_COUNT && describers[record->type])
+	if (record->type < RECORD_TYPE_COUNT && describers[record->type])
 		describers[record->type](out, record);
 	else
 		describe_nothing(out, record);
-	if (out->str[out->len - 1] != '\n')
-		text_char(out, '\n');
+	text_char(out, '\n');
 }

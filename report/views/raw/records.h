@@ -9,4 +9,4 @@ static inline const char *record_type_label(uint32_t type)
 }
 
 /** Append "PERF_RECORD_NAME" and the fields of a record that is no sample, escaped, ending with a newline. */
-void record_describe(GString *out, const struct header *header, const struct record *record);
+void record_describe(GString *out, const struct record *record);

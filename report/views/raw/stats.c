@@ -2,6 +2,7 @@
 
 #include "common/cli/escape.h"
 #include "common/cli/message.h"
+#include "report/model/samples.h"
 #include "report/views/raw/raw.h"
 #include "report/views/raw/records.h"
 
@@ -83,6 +84,30 @@ bool stats_print(const struct stats *stats, const struct reader *reader, struct 
 	return true;
 }
 
+static bool reads_counters(const struct header *header)
+{
+	for (unsigned i = 0; i < header->events->len; i++)
+		if (event_has(header_event(header, i), PERF_SAMPLE_READ))
+			return true;
+	return false;
+}
+
+/* A sample that reads a group's counters is a sample of each member that has moved. */
+static void count_by_counter(struct stats *stats, struct inputs *inputs, struct reader *reader)
+{
+	OWNED(machine) machine = machine_create(inputs->objects, reader_header(reader));
+	struct samples *samples = samples_create(reader, machine);
+	const struct sample *sample;
+
+	for (const struct record *record; (record = samples_next(samples, &sample));) {
+		if (sample)
+			counts_of(stats, sample->event)->samples++;
+		else
+			stats_add(stats, record);
+	}
+	samples_destroy(samples);
+}
+
 bool raw_print_stats(struct inputs *inputs, struct output *output, GError **error)
 {
 	bool ok = true;
@@ -93,6 +118,8 @@ bool raw_print_stats(struct inputs *inputs, struct output *output, GError **erro
 
 		if (!reader)
 			return false;
+		if (reads_counters(reader_header(reader)))
+			count_by_counter(&stats, inputs, reader);
 		for (const struct record *record; (record = reader_next(reader));)
 			stats_add(&stats, record);
 		ok = stats_print(&stats, reader, output, error);

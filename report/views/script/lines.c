@@ -322,5 +322,5 @@ void printer_print_record(struct printer *printer, const struct record *record, 
 	if (record->type == PERF_RECORD_LOST && lost_decode(record, &lost))
 		g_string_append_printf(out, "PERF_RECORD_LOST lost %" G_GUINT64_FORMAT "\n", lost.count);
 	else
-		record_describe(out, printer->header, record);
+		record_describe(out, record);
 }
