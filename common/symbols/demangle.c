@@ -24,7 +24,7 @@ static void append_part(const char *part, size_t length, void *data)
 	g_string_append_len(output->text, part, length);
 }
 
-static bool demangle_into(GString *text, const char *name)
+static bool demangle_into(GString *text, const char *name, int cxx_options)
 {
 	struct output output = { .text = text };
 
@@ -34,10 +34,10 @@ static bool demangle_into(GString *text, const char *name)
 	if (rust_demangle_callback(name, DMGL_NO_OPTS, append_part, &output))
 		return true;
 	g_string_truncate(text, 0);
-	return cplus_demangle_v3_callback(name, DMGL_NO_RECURSE_LIMIT, append_part, &output);
+	return cplus_demangle_v3_callback(name, cxx_options | DMGL_NO_RECURSE_LIMIT, append_part, &output);
 }
 
-char *demangle(const char *name)
+static char *demangle_with(const char *name, int cxx_options)
 {
 	g_autoptr(GString) text = NULL;
 	g_autofree char *bare = NULL;
@@ -50,9 +50,19 @@ char *demangle(const char *name)
 		return NULL;
 	bare = g_strndup(name, length);
 	text = g_string_sized_new(length);
-	if (!demangle_into(text, bare))
+	if (!demangle_into(text, bare, cxx_options))
 		return NULL;
 	if (strcmp(name + length, "@plt") == 0)
 		g_string_append(text, "@plt");
 	return g_string_free(g_steal_pointer(&text), FALSE);
+}
+
+char *demangle(const char *name)
+{
+	return demangle_with(name, DMGL_NO_OPTS);
+}
+
+char *demangle_signature(const char *name)
+{
+	return demangle_with(name, DMGL_PARAMS);
 }

@@ -1,105 +1,20 @@
 #include "common/symbols/kernel_symbols.h"
 
+#include "format/descriptor.h"
+
 #include <elf.h>
+#include <fcntl.h>
 
-static char *skip_blanks(char *at)
+#define CHUNK_BYTES 65536 /* also the longest line */
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+static struct kallsyms *kallsyms_create(void)
 {
-	while (*at == ' ' || *at == '\t')
-		at++;
-	return at;
-}
-
-/* By hand because strtoull() would be half of the cost of the whole list. */
-static char *read_address(char *at, uint64_t *address)
-{
-	uint64_t value = 0;
-
-	if (at[0] == '0' && (at[1] == 'x' || at[1] == 'X'))
-		at += 2;
-	for (; g_ascii_isxdigit(*at); at++)
-		value = value << 4 | ((*at & 0xf) + 9 * (*at >> 6));
-	*address = value;
-	return at;
-}
-
-static bool read_type(char letter, struct symbol *symbol)
-{
-	symbol->binding = letter == 'W' ? STB_WEAK : g_ascii_isupper(letter) ? STB_GLOBAL : STB_LOCAL;
-	letter |= 'a' - 'A';
-	symbol->type = letter == 't' || letter == 'w' ? STT_FUNC : STT_OBJECT;
-	return symbol->type == STT_FUNC || letter == 'd' || letter == 'b';
-}
-
-/* Ends the word at @at, and returns what follows it on the line. */
-static char *cut_word(char *at)
-{
-	char *end = at + strcspn(at, " \t\r");
-	char *rest = *end ? skip_blanks(end + 1) : end;
-
-	*end = '\0';
-	return rest;
-}
-
-static struct symbol_table *module_table(struct kallsyms *kallsyms, char *name)
-{
-	struct symbol_table *table;
-
-	name[strcspn(name, "]")] = '\0';
-	table = g_hash_table_lookup(kallsyms->modules, name);
-	if (!table) {
-		table = symbol_table_create();
-		g_hash_table_insert(kallsyms->modules, name, table);
-	}
-	return table;
-}
-
-/* "ADDRESS TYPE NAME [MODULE]" */
-static void add_line(struct kallsyms *kallsyms, char *line)
-{
-	struct symbol symbol = { 0 };
-	char *after_address = read_address(skip_blanks(line), &symbol.start);
-	char *type = skip_blanks(after_address);
-	char *name, *module;
-
-	if (!symbol.start || type == after_address || !*type || !read_type(*type, &symbol))
-		return;
-	name = skip_blanks(type + 1);
-	module = cut_word(name);
-	symbol.name = name;
-	if (name > type + 1 && *name && *name != '$')
-		symbol_table_add(*module == '[' ? module_table(kallsyms, module + 1) : kallsyms->kernel, symbol);
-}
-
-static void finish_module(G_GNUC_UNUSED void *name, void *table, G_GNUC_UNUSED void *data)
-{
-	symbol_table_finish(table);
-}
-
-struct kallsyms *kallsyms_parse(GBytes *text)
-{
-	static const char byte_order_mark[] = "\xef\xbb\xbf";
 	struct kallsyms *kallsyms = g_new(struct kallsyms, 1);
-	struct cursor input = cursor_over_bytes(text, false);
-	size_t size = cursor_left(&input);
-	char *line, *end;
 
 	kallsyms->kernel = symbol_table_create();
-	kallsyms->modules = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)symbol_table_destroy);
-	kallsyms->text = line = g_malloc(size + 1);
-	cursor_copy(&input, line, size);
-	end = line + size;
-	*end = '\n';
-	if (size >= strlen(byte_order_mark) && memcmp(line, byte_order_mark, strlen(byte_order_mark)) == 0)
-		line += strlen(byte_order_mark);
-	while (line < end) {
-		char *line_end = rawmemchr(line, '\n');
-
-		*line_end = '\0';
-		add_line(kallsyms, line);
-		line = line_end + 1;
-	}
-	symbol_table_finish(kallsyms->kernel);
-	g_hash_table_foreach(kallsyms->modules, finish_module, NULL);
+	kallsyms->modules =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)symbol_table_destroy);
 	return kallsyms;
 }
 
@@ -109,6 +24,116 @@ void kallsyms_destroy(struct kallsyms *kallsyms)
 		return;
 	symbol_table_destroy(kallsyms->kernel);
 	g_hash_table_unref(kallsyms->modules);
-	g_free(kallsyms->text);
 	g_free(kallsyms);
+}
+
+static struct span take_word(struct cursor *line)
+{
+	const uint8_t *end;
+
+	while (line->at < line->end && *line->at <= ' ')
+		line->at++;
+	for (end = line->at; end<line->end && * end> ' ';)
+		end++;
+	return cursor_span(line, end - line->at);
+}
+
+/* 0 if it is no number. By hand because strtoull() would be half of the cost of the whole list. */
+static uint64_t address_of(struct span word)
+{
+	uint64_t value = 0;
+
+	for (size_t i = word.size > 2 && g_ascii_tolower(word.bytes[1]) == 'x' ? 2 : 0; i < word.size; i++) {
+		if (!g_ascii_isxdigit(word.bytes[i]))
+			return 0;
+		value = value << 4 | ((word.bytes[i] & 0xf) + 9 * (word.bytes[i] >> 6));
+	}
+	return value;
+}
+
+static bool read_type(uint8_t letter, struct symbol *symbol)
+{
+	symbol->binding = letter == 'W' ? STB_WEAK : g_ascii_isupper(letter) ? STB_GLOBAL : STB_LOCAL;
+	letter |= 'a' - 'A';
+	symbol->type = letter == 't' || letter == 'w' ? STT_FUNC : STT_OBJECT;
+	return symbol->type == STT_FUNC || letter == 'd' || letter == 'b';
+}
+
+static struct symbol_table *table_of(struct kallsyms *kallsyms, struct span module)
+{
+	g_autofree char *name = NULL;
+	struct symbol_table *table;
+
+	if (module.size < 3 || module.bytes[0] != '[')
+		return kallsyms->kernel;
+	name = g_strndup((const char *)module.bytes + 1, module.size - 2);
+	table = g_hash_table_lookup(kallsyms->modules, name);
+	if (!table) {
+		table = symbol_table_create();
+		g_hash_table_insert(kallsyms->modules, g_steal_pointer(&name), table);
+	}
+	return table;
+}
+
+/* "ADDRESS TYPE NAME [MODULE]" */
+static void add_line(struct kallsyms *kallsyms, struct cursor line)
+{
+	struct symbol symbol = { .start = address_of(take_word(&line)) };
+	struct span type = take_word(&line);
+	struct span name = take_word(&line);
+	struct symbol_table *table;
+
+	if (!symbol.start || type.size != 1 || !read_type(type.bytes[0], &symbol) || !name.size || name.bytes[0] == '$')
+		return;
+	table = table_of(kallsyms, take_word(&line));
+	symbol.name = g_string_chunk_insert_len(table->names, (const char *)name.bytes, name.size);
+	symbol_table_add(table, symbol);
+}
+
+/* Returns what follows the last newline. */
+static struct cursor add_lines(struct kallsyms *kallsyms, struct cursor text)
+{
+	size_t mark_size = strlen(BYTE_ORDER_MARK);
+
+	if (cursor_left(&text) >= mark_size && memcmp(text.at, BYTE_ORDER_MARK, mark_size) == 0)
+		cursor_take(&text, mark_size);
+	for (const uint8_t *end; (end = memchr(text.at, '\n', cursor_left(&text)));)
+		add_line(kallsyms, cursor_split(&text, end + 1 - text.at));
+	return text;
+}
+
+static struct kallsyms *finish(struct kallsyms *kallsyms, struct cursor last_line)
+{
+	GHashTableIter modules;
+	void *table;
+
+	add_line(kallsyms, last_line);
+	symbol_table_finish(kallsyms->kernel);
+	for (g_hash_table_iter_init(&modules, kallsyms->modules); g_hash_table_iter_next(&modules, NULL, &table);)
+		symbol_table_finish(table);
+	return kallsyms;
+}
+
+struct kallsyms *kallsyms_parse(GBytes *text)
+{
+	struct kallsyms *kallsyms = kallsyms_create();
+
+	return finish(kallsyms, add_lines(kallsyms, cursor_over_bytes(text, false)));
+}
+
+struct kallsyms *kallsyms_read(const char *path)
+{
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	OWNED(kallsyms) kallsyms = fd < 0 ? NULL : kallsyms_create();
+	uint8_t chunk[CHUNK_BYTES];
+	ssize_t size = -1;
+	size_t kept = 0;
+
+	while (kallsyms && (size = TEMP_FAILURE_RETRY(read(fd, chunk + kept, sizeof(chunk) - kept))) > 0) {
+		struct cursor rest = add_lines(kallsyms, cursor_over(chunk, kept + size, false));
+
+		kept = cursor_left(&rest);
+		memmove(chunk, rest.at, kept);
+	}
+	return size < 0 ? NULL : finish(g_steal_pointer(&kallsyms), cursor_over(chunk, kept, false));
 }

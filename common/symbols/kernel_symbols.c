@@ -2,10 +2,9 @@
 
 #include "common/cli/message.h"
 #include "common/objects/identity.h"
-#include "common/objects/safe_open.h"
 #include "format/features.h"
 
-#define LIVE_LIST "/proc/kallsyms"
+#include <errno.h>
 
 struct kernel_symbols {
 	struct finder *finder;
@@ -66,17 +65,11 @@ static struct build_id kernel_id_of(struct kernel_symbols *symbols, const struct
 	return id && !object->guest ? *id : (struct build_id){ 0 };
 }
 
-/* The user's own choice may be a pipe. */
-static GBytes *read_chosen(const char *path)
+static struct kallsyms *load_saved(struct finder *finder, const struct build_id *id)
 {
-	g_autoptr(GError) error = NULL;
-	char *text;
-	size_t size;
+	g_autoptr(GBytes) text = finder_saved_kallsyms(finder, id);
 
-	if (g_file_get_contents(path, &text, &size, &error))
-		return g_bytes_new_take(text, size);
-	say("--kallsyms: %s", error->message);
-	return NULL;
+	return text ? kallsyms_parse(text) : NULL;
 }
 
 /* From @path, or else the copy that was saved for @id. */
@@ -84,16 +77,13 @@ static const struct kallsyms *load_once(struct kernel_symbols *symbols, const ch
 {
 	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&symbols->lock);
 	g_autofree char *key = g_strdup(path ?: build_id_text(id).text);
-	g_autoptr(GBytes) text = NULL;
 	void *list;
 
 	if (g_hash_table_lookup_extended(symbols->lists, key, NULL, &list))
 		return list;
-	if (!path)
-		text = finder_saved_kallsyms(symbols->finder, id);
-	else
-		text = path == symbols->chosen_path ? read_chosen(path) : safe_load(NO_ROOT, path);
-	list = text ? kallsyms_parse(text) : NULL;
+	list = path ? kallsyms_read(path) : load_saved(symbols->finder, id);
+	if (!list && path && path == symbols->chosen_path)
+		say("--kallsyms is not used: cannot read '%s': %s", path, g_strerror(errno));
 	g_hash_table_insert(symbols->lists, g_steal_pointer(&key), list);
 	return list;
 }
@@ -114,11 +104,11 @@ static const struct kallsyms *live_list_for(struct kernel_symbols *symbols, cons
 	if (object->guest)
 		return NULL;
 	if (id->size ? build_id_equal(id, &symbols->running) : is_running_release(object->release))
-		return load_once(symbols, LIVE_LIST, NULL);
+		return load_once(symbols, LIVE_KALLSYMS, NULL);
 	if (id->size || object->release || object->kind != OBJECT_KERNEL)
 		return NULL;
 	/* A killed perf leaves nothing to tell its kernel by but the address. */
-	live = load_once(symbols, LIVE_LIST, NULL);
+	live = load_once(symbols, LIVE_KALLSYMS, NULL);
 	return kallsyms_is_of_boot(live, object) ? live : NULL;
 }
 

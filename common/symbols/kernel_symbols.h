@@ -5,14 +5,17 @@
 #include "common/symbols/symbol_table.h"
 #include "format/header.h"
 
+#define LIVE_KALLSYMS "/proc/kallsyms"
+
 struct kallsyms {
 	struct symbol_table *kernel; /* finished; empty if the addresses are hidden */
 	GHashTable *modules;	     /* name, without brackets -> finished struct symbol_table */
-	char *text;
 };
 
 /** Tolerates CRLF, blank lines, upper-case hex and 0x. Lines that make no sense are skipped. */
 struct kallsyms *kallsyms_parse(GBytes *text);
+/** The same from a file, which may be a pipe. NULL, with errno, if it cannot be read. */
+struct kallsyms *kallsyms_read(const char *path);
 void kallsyms_destroy(struct kallsyms *kallsyms);
 DEFINE_OWNED(kallsyms)
 

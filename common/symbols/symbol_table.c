@@ -155,7 +155,7 @@ static unsigned rank(const struct symbol *symbol)
 
 static bool is_better_name(const char *mangled, const char *other_mangled)
 {
-	g_autofree char *demangled = demangle(mangled), *other_demangled = demangle(other_mangled);
+	g_autofree char *demangled = demangle_signature(mangled), *other_demangled = demangle_signature(other_mangled);
 	const char *name = demangled ?: mangled, *other = other_demangled ?: other_mangled;
 
 	if (strspn(name, "_") != strspn(other, "_"))

@@ -216,7 +216,7 @@ const char *symbolizer_name(struct symbolizer *symbolizer, const struct function
 
 	if (shown)
 		return shown;
-	demangled = symbolizer->opts.demangle ? demangle(function->linkage_name) : NULL;
+	demangled = symbolizer->opts.demangle ? demangle_signature(function->linkage_name) : NULL;
 	escaped = escape_name(demangled ?: function->linkage_name);
 	shown = strcmp(escaped, function->linkage_name) == 0 ? function->linkage_name : keep_name(symbolizer, escaped);
 	g_atomic_pointer_set(&((struct function *)function)->shown_name, shown);

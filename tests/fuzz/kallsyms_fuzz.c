@@ -12,7 +12,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		const struct symbol *symbol = &kallsyms->kernel->symbols[i];
 
 		g_assert(symbol_table_find(kallsyms->kernel, symbol->start)->start == symbol->start);
-		g_free(demangle(symbol->name));
+		g_free(demangle_signature(symbol->name));
 	}
 	return 0;
 }

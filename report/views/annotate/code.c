@@ -22,9 +22,7 @@ static bool take_code(struct code *code, const struct binary *binary, struct spa
 static bool is_running_boot(const struct object *kernel)
 {
 	struct build_id running = build_id_of_running_kernel();
-	g_autoptr(GBytes) text =
-		build_id_equal(&running, &kernel->build_id) ? safe_load(NO_ROOT, "/proc/kallsyms") : NULL;
-	OWNED(kallsyms) list = text ? kallsyms_parse(text) : NULL;
+	OWNED(kallsyms) list = build_id_equal(&running, &kernel->build_id) ? kallsyms_read(LIVE_KALLSYMS) : NULL;
 
 	return kallsyms_is_of_boot(list, kernel);
 }

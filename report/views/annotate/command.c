@@ -2,6 +2,7 @@
 
 #include "common/cli/message.h"
 #include "common/cli/suggest.h"
+#include "common/symbols/demangle.h"
 #include "report/model/labels.h"
 #include "report/views/annotate/print.h"
 #include "report/views/check/warning.h"
@@ -58,12 +59,18 @@ static bool is_part_of(const char *name, const char *symbol)
 		g_regex_match_simple("^\\.(cold|part|isra|constprop|lto_priv|llvm)\\b", name + length, 0, 0));
 }
 
-static bool is_wanted(struct labels *labels, label_id id, const char *symbol)
+/* By any of its names: mangled, with its signature, or without. */
+static bool is_called(struct symbolizer *symbolizer, const struct function *function, const char *symbol)
 {
-	const struct function *function = labels_at(labels, id)->function;
+	g_autofree char *bare = demangle(function->linkage_name);
 
-	return function &&
-	       (!symbol || is_part_of(function->linkage_name, symbol) || is_part_of(labels_name(labels, id), symbol));
+	return is_part_of(function->linkage_name, symbol) ||
+	       strcmp(symbolizer_name(symbolizer, function), symbol) == 0 || g_strcmp0(bare, symbol) == 0;
+}
+
+static bool is_wanted(const struct profile *profile, const struct label *label, const char *symbol)
+{
+	return label->function && (!symbol || is_called(profile->inputs->symbolizer, label->function, symbol));
 }
 
 static int compare_targets(const void *left, const void *right)
@@ -92,7 +99,7 @@ static GArray *find_targets(const struct profile *profile, struct labels *labels
 		uint64_t total = g_array_index(profile->events, struct profile_event, target.event).period;
 
 		if (target.period && 100.0 * target.period >= settings->percent_limit * total &&
-		    is_wanted(labels, target.label, settings->symbol))
+		    is_wanted(profile, labels_at(labels, target.label), settings->symbol))
 			g_array_append_val(targets, target);
 	}
 	g_array_sort(targets, compare_targets);
@@ -103,6 +110,7 @@ static GArray *find_targets(const struct profile *profile, struct labels *labels
 static const char *host_of_inlined(const struct profile *profile, const char *symbol)
 {
 	struct symbolizer *symbolizer = profile->inputs->symbolizer;
+	g_autoptr(GHashTable) tried = g_hash_table_new(NULL, NULL);
 
 	for (location_id id = 0; id < locations_count(profile->locations); id++) {
 		struct frame frames[FRAMES_MAX];
@@ -110,7 +118,8 @@ static const char *host_of_inlined(const struct profile *profile, const char *sy
 						 DETAIL_INLINES, frames);
 
 		for (size_t i = 0; i + 1 < count; i++) {
-			if (strcmp(symbolizer_name(symbolizer, frames[i].function), symbol) == 0)
+			if (g_hash_table_add(tried, (void *)frames[i].function) &&
+			    is_called(symbolizer, frames[i].function, symbol))
 				return symbolizer_name(symbolizer, frames[count - 1].function);
 		}
 	}
@@ -122,6 +131,7 @@ static bool fail_without_target(const struct profile *profile, struct labels *la
 {
 	struct suggestion suggestion = { .typed = symbol };
 	const char *host = symbol ? host_of_inlined(profile, symbol) : NULL;
+	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
 	g_autofree char *nearest = NULL;
 
 	if (!symbol)
@@ -129,8 +139,12 @@ static bool fail_without_target(const struct profile *profile, struct labels *la
 	if (host)
 		return fail(error, "'%s' was inlined; annotate a function that holds it, such as '%s'", symbol, host);
 	for (label_id id = 0; id < labels_count(labels); id++) {
-		if (labels_at(labels, id)->function)
-			suggestion_offer(&suggestion, labels_name(labels, id));
+		const struct function *function = labels_at(labels, id)->function;
+
+		if (!function)
+			continue;
+		g_ptr_array_add(names, demangle(function->linkage_name) ?: g_strdup(function->linkage_name));
+		suggestion_offer(&suggestion, g_ptr_array_index(names, names->len - 1));
 	}
 	nearest = suggestion_text(&suggestion);
 	return fail(error, "no function called '%s' has samples%s", symbol, nearest);
