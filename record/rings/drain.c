@@ -112,7 +112,7 @@ static void *watch_rings(void *context)
 				due_ms = now_ms;
 		}
 		if (now_ms >= due_ms) {
-			if (drain->makes_rounds)
+			if (drain->makes_rounds && !drain->opts.sink.is_full(drain->opts.sink.context))
 				read_round(drain);
 			due_ms = now_ms + interval_ms;
 		}

@@ -13,6 +13,8 @@ struct drain_sink {
 	void *context;
 	void (*side_band)(void *context, GBytes *block);
 	void (*samples)(void *context, GBytes *block);
+	/** While it is full, samples stay in the rings, where the kernel counts what has no room. */
+	bool (*is_full)(void *context);
 	void (*end_round)(void *context);
 };
 
@@ -30,5 +32,6 @@ struct drain *drain_create(struct ring_set *rings, const struct header *header, 
 void drain_destroy(struct drain *drain);
 DEFINE_OWNED(drain)
 
-/** Make a round now, on the calling thread. The drain makes none of its own before the first such call. */
+/** Make a round now, on the calling thread, even if the sink is full. The drain makes none of its own before the first
+ * such call. */
 void drain_make_round(struct drain *drain);

@@ -6,6 +6,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+/* A path or a tracepoint's payload, and a long call chain. */
+#define LARGEST_WITHOUT_DUMP 16384
+
 bool ring_map(struct ring *ring, size_t size)
 {
 	uint8_t *mapped = mmap(NULL, getpagesize() + size, PROT_READ | PROT_WRITE, MAP_SHARED, ring->fd, 0);
@@ -109,17 +112,27 @@ static GBytes *copy_whole(const struct ring *ring, uint64_t position, uint64_t h
 	return g_bytes_new_take(block, head - position);
 }
 
+static void note_fill(struct ring *ring, bool has_dumps)
+{
+	uint64_t fill = __atomic_load_n(&ring->control->data_head, __ATOMIC_RELAXED) - ring->control->data_tail;
+
+	if (fill + (has_dumps ? RECORD_MAX_SIZE : LARGEST_WITHOUT_DUMP) >= ring->size || ring->reported_lost)
+		ring->may_have_overflowed = true;
+}
+
 GBytes *ring_read(struct ring *ring, const struct header *dump_events)
 {
 	uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
 	uint64_t tail = ring->control->data_tail;
 
+	note_fill(ring, dump_events);
 	if (head == tail)
 		return NULL;
 
 	GBytes *block = dump_events ? copy_trimmed(ring, dump_events, tail, head) : copy_whole(ring, tail, head);
 
 	count_losses(ring, tail, head);
+	note_fill(ring, dump_events);
 	__atomic_store_n(&ring->control->data_tail, head, __ATOMIC_SEQ_CST);
 	return block;
 }

@@ -8,8 +8,9 @@ struct ring {
 	int cpu;
 	struct perf_event_mmap_page *control;
 	const uint8_t *data;
-	size_t size;		/* of `data`; a power of two */
-	uint64_t reported_lost; /* the sum of the LOST records read so far */
+	size_t size;		  /* of `data`; a power of two */
+	uint64_t reported_lost;	  /* the sum of the LOST records read so far */
+	bool may_have_overflowed; /* at some time it had no room for the largest record */
 };
 
 /** On false, errno has the cause. */

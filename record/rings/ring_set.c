@@ -143,12 +143,20 @@ void ring_set_destroy(struct ring_set *rings)
 	g_free(rings);
 }
 
-static uint64_t read_lost(const struct live_event *event)
+/*
+ * The kernel's count may also hold the ticks of a sampling timer that fired late, as under a busy hypervisor. No
+ * sample was taken for those, so the count of a ring that always had room is not one of losses.
+ */
+static uint64_t read_lost(const struct ring_set *rings, const struct live_event *event)
 {
 	uint64_t lost = 0;
 
-	for (size_t i = 0; i < event->descriptors->len; i++)
-		lost += live_event_read_lost(event, live_event_descriptor(event, i));
+	for (size_t i = 0; i < event->descriptors->len; i++) {
+		const struct event_descriptor *descriptor = live_event_descriptor(event, i);
+
+		if (ring_on(rings_of(rings, event), descriptor->cpu)->may_have_overflowed)
+			lost += live_event_read_lost(event, descriptor);
+	}
 	return lost;
 }
 
@@ -164,7 +172,7 @@ void ring_set_put_losses(struct ring_set *rings, const struct event_list *events
 {
 	for (size_t i = 0; i < events->events->len; i++) {
 		uint64_t *counted = &g_array_index(rings->counted_lost, uint64_t, i);
-		uint64_t lost = event_list_at(events, i)->is_side_band ? 0 : read_lost(event_list_at(events, i));
+		uint64_t lost = event_list_at(events, i)->is_side_band ? 0 : read_lost(rings, event_list_at(events, i));
 
 		if (lost > *counted)
 			put_loss(out, PERF_RECORD_LOST_SAMPLES, header_event(header, i), lost - *counted);
@@ -188,7 +196,7 @@ void ring_set_put_unreported(const struct ring_set *rings, const struct event_li
 	size_t loser = 0;
 
 	for (size_t i = 0; i < events->events->len; i++) {
-		uint64_t own = read_lost(event_list_at(events, i));
+		uint64_t own = read_lost(rings, event_list_at(events, i));
 
 		if (!lost)
 			loser = i;

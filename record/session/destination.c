@@ -87,6 +87,8 @@ static bool open_stream(struct destination *destination, GError **error)
 		return fail_errno(error, "cannot open '%s'", opts->path);
 	if (isatty(destination->stream_fd))
 		return fail(error, "the recording is not written to a terminal; redirect it, or name a file with -o");
+	if (opts->zstd_level && !destination->quiet)
+		say("-z does not apply to the pipe format, in which perf cannot read compressed records");
 	fcntl(destination->stream_fd, F_SETPIPE_SZ, WIDE_PIPE_BYTES);
 	return true;
 }
@@ -234,8 +236,16 @@ bool destination_begin_file(struct destination *destination, struct pipeline *pi
 		return false;
 	file.hidden = file.path;
 	destination->latest = g_memdup2(&file, sizeof(file));
-	pipeline_begin_file(pipeline, &(struct pipeline_file){ file.fd, !file.path, destination->opts->zstd_level,
-							       file_finished, destination->latest });
+
+	struct pipeline_file handed = {
+		.fd = file.fd,
+		.pipe = !file.path,
+		.zstd_level = file.path ? destination->opts->zstd_level : 0,
+		.finished = file_finished,
+		.context = destination->latest,
+	};
+
+	pipeline_begin_file(pipeline, &handed);
 	return true;
 }
 

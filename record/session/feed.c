@@ -1,5 +1,7 @@
 #include "record/session/feed.h"
 
+/* Reached only when the output stalls: the pipeline stops unwinding well before. */
+#define BACKLOG_MOST ((size_t)384 << 20)
 /* With few samples and many new processes, the side band is what would grow. */
 #define SIDE_BAND_HISTORY_MOST ((size_t)16 << 20)
 
@@ -152,9 +154,14 @@ static void end_round(void *context)
 		pipeline_end_round(feed->opts.pipeline);
 }
 
+static bool is_full(void *context)
+{
+	return pipeline_backlog_bytes(((struct feed *)context)->opts.pipeline) > BACKLOG_MOST;
+}
+
 struct drain_sink feed_sink(struct feed *feed)
 {
-	return (struct drain_sink){ feed, take_side_band, take_samples, end_round };
+	return (struct drain_sink){ feed, take_side_band, take_samples, is_full, end_round };
 }
 
 void feed_add_described(struct feed *feed, GByteArray *records)
