@@ -48,16 +48,6 @@ KEPT void shape_vdso(void)
 		clock_gettime(CLOCK_MONOTONIC, &now);
 }
 
-KEPT void shape_plt(void)
-{
-	const char *text = "";
-
-	for (int i = 0; i < 20000; i++) {
-		__asm__ volatile("" : "+r"(text));
-		USE(strlen(text));
-	}
-}
-
 /* With a frame of variable size as well, gcc describes the frame by expressions. */
 KEPT void realigned(size_t size)
 {
@@ -101,32 +91,38 @@ KEPT void shape_large(void)
 		middle();
 }
 
-KEPT void recurse(int depth, size_t frame_size, int works_on_the_way)
-{
-	USE(memset(__builtin_alloca(frame_size), 1, frame_size));
-	for (int i = 0; i < (depth ? works_on_the_way : 100); i++)
-		leaf();
-	if (depth)
-		recurse(depth - 1, frame_size, works_on_the_way);
-}
+#define RECURSIVE(name, frame_size)                                                                                    \
+	KEPT void name(int depth, int works_on_the_way)                                                                \
+	{                                                                                                              \
+		char frame[frame_size];                                                                                \
+                                                                                                                       \
+		USE(memset(frame, 1, sizeof(frame)));                                                                  \
+		for (int i = 0; i < (depth ? works_on_the_way : 100); i++)                                             \
+			leaf();                                                                                        \
+		if (depth)                                                                                             \
+			name(depth - 1, works_on_the_way);                                                             \
+	}
+
+RECURSIVE(recurse, 1000)
+RECURSIVE(recurse_widely, 5000) /* no dump of 8 KB holds two of these frames */
 
 KEPT void shape_deep(void)
 {
-	recurse(99, 1000, 0);
+	recurse(99, 0);
 }
 
 KEPT void shape_recursion(void)
 {
-	recurse(149, 1000, 1);
+	recurse(149, 1);
 }
 
-/* No dump of 8 KB holds two of these frames. */
 KEPT void shape_wide(void)
 {
-	recurse(29, 5000, 5);
+	recurse_widely(29, 5);
 }
 
 #ifdef __x86_64__
+void flip_trap_flag(void);
 void by_frame_pointer(void (*callee)(void));
 void by_nothing(void (*callee)(void));
 void by_rbx(void (*callee)(void));
@@ -136,6 +132,8 @@ void by_expression(void (*callee)(void));
 	__asm__(".text\n.globl " #name "\n.type " #name ", @function\n" #name ":\n" body ".size " #name ", .-" #name)
 
 FUNCTION(by_frame_pointer, "push %rbp; mov %rsp, %rbp; sub $48, %rsp; call *%rdi; leave; ret\n");
+FUNCTION(flip_trap_flag, ".cfi_startproc; pushf; .cfi_def_cfa_offset 16; xorl $0x100, (%rsp)\n"
+			 "popf; .cfi_def_cfa_offset 8; ret; .cfi_endproc\n");
 FUNCTION(by_nothing, "push %rbp; mov $1, %ebp; call *%rdi; pop %rbp; ret\n");
 FUNCTION(by_rbx, ".cfi_startproc; push %rbx; .cfi_def_cfa_offset 16; .cfi_offset %rbx, -16\n"
 		 "mov %rsp, %rbx; .cfi_def_cfa_register %rbx; and $-64, %rsp; call *%rdi\n"
@@ -150,6 +148,31 @@ KEPT void clobbers_rbx(void)
 {
 	__asm__ volatile("xor %%ebx, %%ebx" : : : "rbx");
 	middle();
+}
+
+KEPT void on_step(int number)
+{
+	(void)number;
+	leaf();
+}
+
+KEPT void calls_library(void)
+{
+	const char *text = "";
+
+	__asm__ volatile("" : "+r"(text));
+	USE(strlen(text));
+}
+
+/* The trap flag interrupts every instruction, so stacks start at each one of a prologue, a PLT entry or the loader. */
+KEPT void shape_stepped(void)
+{
+	signal(SIGTRAP, on_step);
+	flip_trap_flag();
+	calls_library();
+	by_frame_pointer(calls_library);
+	by_expression(calls_library);
+	flip_trap_flag();
 }
 
 KEPT void shape_bare(void)
@@ -182,10 +205,10 @@ static const struct {
 	const char *name;
 	void (*function)(void);
 } shapes[] = {
-	SHAPE(plain),  SHAPE(signal), SHAPE(vdso),     SHAPE(plt),	  SHAPE(realigned),
-	SHAPE(thread), SHAPE(large),  SHAPE(deep),     SHAPE(recursion),  SHAPE(wide),
+	SHAPE(plain),	SHAPE(signal), SHAPE(vdso),	 SHAPE(realigned), SHAPE(thread),
+	SHAPE(large),	SHAPE(deep),   SHAPE(recursion), SHAPE(wide),
 #ifdef __x86_64__
-	SHAPE(bare),   SHAPE(opaque), SHAPE(register), SHAPE(expression),
+	SHAPE(stepped), SHAPE(bare),   SHAPE(opaque),	 SHAPE(register),  SHAPE(expression),
 #endif
 };
 

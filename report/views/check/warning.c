@@ -22,15 +22,15 @@ struct kept_sample {
 
 static void warn(const struct findings *findings)
 {
-	for (enum finding_kind kind = 0; kind < FINDING_KIND_COUNT; kind++) {
-		g_autofree char *summary = NULL;
+	g_autofree char *lacks = symbolizer_lacks(findings->inputs->symbolizer), *summary = NULL;
 
-		if (!findings_distort(findings, kind))
-			continue;
-		summary = finding_summary(findings, kind);
-		say("warning: %s; see 'rep check'", summary);
-		return;
-	}
+	for (enum finding_kind kind = 0; kind < FINDING_KIND_COUNT && !summary; kind++)
+		if (findings_distort(findings, kind))
+			summary = finding_summary(findings, kind);
+	if (summary)
+		say("warning: %s%s%s; see 'rep check'", summary, lacks ? "; " : "", lacks ?: "");
+	else if (lacks)
+		say("%s", lacks);
 }
 
 void warn_if_distorted(const struct profile *profile)
