@@ -81,8 +81,6 @@ static void add_program(struct meter *meter, struct metered *program)
 
 static bool refuse_lookup(GError **error)
 {
-	if (errno == EPERM)
-		return fail(error, "finding BPF programs needs CAP_SYS_ADMIN; run as root");
 	return fail_errno(error, "cannot find BPF programs");
 }
 

@@ -87,9 +87,7 @@ static void set_call_graph(struct live_event *event, const struct sampling *samp
 	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
 	attr->sample_max_stack = own->max_frames ?: shared->max_frames;
 	attr->exclude_callchain_kernel = sampling->user_callchains;
-	/* The function tracer may not touch user memory, since it traces page faults too. */
-	attr->exclude_callchain_user =
-		sampling->kernel_callchains || g_strcmp0(event->tracepoint, "ftrace:function") == 0;
+	attr->exclude_callchain_user |= sampling->kernel_callchains;
 	if (attr->exclude_callchain_user)
 		return;
 	if (mode == CALL_GRAPH_LBR) {
@@ -119,6 +117,8 @@ static void set_sampler(struct live_event *event, const struct sampling *samplin
 
 	set_rate(event, sampling);
 	set_fields(event, sampling);
+	/* The function tracer may not touch user memory, since it traces page faults too. */
+	attr->exclude_callchain_user = g_strcmp0(event->tracepoint, "ftrace:function") == 0;
 	if (!is_read_by_leader(event))
 		set_call_graph(event, sampling);
 	attr->sample_type |= (attr->branch_sample_type ? PERF_SAMPLE_BRANCH_STACK : 0) |
@@ -176,7 +176,7 @@ static void set_common(struct live_event *event, const struct sampling *sampling
 	attr->read_format |= PERF_FORMAT_ID | PERF_FORMAT_LOST;
 	if (event->is_side_band || cli_chosen(event->terms.time, cli_chosen(sampling->time, true)))
 		attr->sample_type |= PERF_SAMPLE_TIME;
-	if (target->kind == TARGET_CPUS || target->cpus_chosen || sampling->sample_cpu || sampling->switch_events)
+	if (target->kind == TARGET_CPUS || target->cpus_chosen || sampling->sample_cpu)
 		attr->sample_type |= PERF_SAMPLE_CPU;
 	attr->use_clockid = clock != SAMPLING_PERF_CLOCK;
 	attr->clockid = attr->use_clockid ? clock : 0;

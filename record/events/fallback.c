@@ -93,11 +93,19 @@ static bool fires_in_user_code(const struct live_event *event)
 	       g_str_has_prefix(event->tracepoint, "probe_") || g_str_has_prefix(event->tracepoint, "sdt_");
 }
 
+/* PMUs outside the cores cannot tell user code from the kernel, and would call the attempt invalid. */
+static bool can_count_user_code(const struct live_event *event)
+{
+	const struct pmu *pmu = event->pmu;
+
+	return fires_in_user_code(event) && !(pmu && (pmu->is_uncore || g_str_equal(pmu->name, "msr")));
+}
+
 static const char *ask_for_less_privilege(struct live_event *event)
 {
 	struct perf_event_attr *attr = &event->attr;
 
-	if (!attr->exclude_kernel && !event->terms.has_privilege && fires_in_user_code(event) &&
+	if (!attr->exclude_kernel && !event->terms.has_privilege && can_count_user_code(event) &&
 	    paranoid_forbids_kernel()) {
 		attr->exclude_kernel = attr->exclude_hv = true;
 		if (!event->terms.has_name)
@@ -127,7 +135,7 @@ static const char *use_cpu_clock(struct live_event *event)
 	return "sampling cpu-clock, since nothing samples cycles here";
 }
 
-static const char *ask_pmu_for_less(struct live_event *event, int cause)
+static const char *ask_pmu_for_less(struct live_event *event, int cause, bool is_sampled)
 {
 	struct perf_event_attr *attr = &event->attr;
 
@@ -139,10 +147,17 @@ static const char *ask_pmu_for_less(struct live_event *event, int cause)
 		attr->branch_sample_type &= ~(uint64_t)PERF_SAMPLE_BRANCH_HW_INDEX;
 		return "leaving out the index of the branch stack";
 	}
+	/* Arm's took no PMU in the config before Linux 6.6. A ring's CPU picks the right one just as well. */
+	if (cause == ENOENT && is_sampled && (attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE) &&
+	    attr->config > UINT32_MAX) {
+		attr->config &= UINT32_MAX;
+		attr->precise_ip = event->terms.max_precision ? 3 : attr->precise_ip;
+		return "leaving the choice of PMU to the kernel";
+	}
 	/* Apple's PMUs, and precise events on some others, cannot count in guests. */
 	if (cause == EOPNOTSUPP && !attr->exclude_guest && !event->terms.has_guest_choice) {
 		attr->exclude_guest = true;
-		attr->precise_ip = event->terms.max_precision && attr->sample_period ? 3 : attr->precise_ip;
+		attr->precise_ip = event->terms.max_precision && is_sampled ? 3 : attr->precise_ip;
 		return "leaving out guests";
 	}
 	return NULL;
@@ -161,7 +176,7 @@ const char *fallback_apply(struct live_event *event, int cause, const struct eve
 		change = drop_missing_feature(event);
 	/* AMD's precise sampling needs privileges, and answers ENOENT where a virtual machine hides it. */
 	if (!change && (is_absent || cause == EINVAL || cause == EOPNOTSUPP || cause == EACCES))
-		change = ask_pmu_for_less(event, cause);
+		change = ask_pmu_for_less(event, cause, !list->counting);
 	/* A PMU without an interrupt counts cycles, but cannot sample them. */
 	if (!change && samples_cycles &&
 	    (is_absent || (cause == EOPNOTSUPP && !event->attr.precise_ip && !event->attr.branch_sample_type)))

@@ -87,7 +87,7 @@ struct event_list *event_list_create(void);
 void event_list_destroy(struct event_list *list);
 DEFINE_OWNED(event_list)
 
-/** Add the events of one -e option. @filter, which may be NULL, goes to the last of them, wildcards included. */
+/** Add the events of one -e option. @filter, which may be NULL, goes to every tracepoint among them. */
 bool event_list_parse(struct event_list *list, const char *text, const char *filter, GError **error);
 /** Parse each request; or @fallback, unless NULL, if that gives no event. */
 bool event_list_add_requests(struct event_list *list, const struct event_requests *requests, const char *fallback,

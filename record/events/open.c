@@ -1,9 +1,9 @@
 /* Opens a list's events on a target. */
 #include "record/events/list.h"
 
+#include "common/cli/attr_text.h"
 #include "common/cli/message.h"
 #include "format/descriptor.h"
-#include "record/events/attr_text.h"
 #include "record/events/fallback.h"
 #include "record/events/pmu.h"
 #include "record/events/refusal.h"
@@ -74,17 +74,24 @@ static bool raise_file_limit(void)
 	return setrlimit(RLIMIT_NOFILE, &limit) == 0;
 }
 
+static void show_attr(const struct live_event *event)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+	struct event shown = { 0 };
+
+	memcpy(shown.attr_bytes, event->attr_bytes, sizeof(shown.attr_bytes));
+	attr_describe(text, NULL, &shown);
+	say("opening '%s'%s", event->name, text->str);
+}
+
 static int try_open(const struct opener *opener, struct live_event *event, const struct event_descriptor *place)
 {
 	const struct target_cgroup *cgroup = live_event_cgroup(event, opener->target);
 
 	/* A kernel accepts an attr longer than its own while the rest is zero. */
 	event->attr.size = sizeof(event->attr_bytes);
-	if (opener->list->verbosity > 1 && !event->descriptors->len) {
-		g_autofree char *text = attr_text(&event->attr);
-
-		say("opening '%s': %s", event->name, text);
-	}
+	if (opener->list->verbosity > 1 && !event->descriptors->len)
+		show_attr(event);
 	return event_syscall_open(&event->attr, cgroup ? cgroup->fd : place->tid, place->cpu, place->fd,
 				  cgroup ? PERF_FLAG_PID_CGROUP : 0);
 }

@@ -124,18 +124,16 @@ static bool set_filter(struct event_list *list, size_t first, const char *filter
 bool event_list_parse(struct event_list *list, const char *text, const char *filter, GError **error)
 {
 	g_autoptr(GPtrArray) clauses = syntax_parse(text, error);
-	size_t last_clause_start = 0;
+	size_t first = list->events->len;
 
 	if (!clauses) {
 		g_prefix_error(error, "event '%s': ", text);
 		return false;
 	}
-	for (size_t i = 0; i < clauses->len; i++) {
-		last_clause_start = list->events->len;
+	for (size_t i = 0; i < clauses->len; i++)
 		if (!add_clause(list, clauses->pdata[i], error))
 			return false;
-	}
-	return !filter || set_filter(list, last_clause_start, filter, error);
+	return !filter || set_filter(list, first, filter, error);
 }
 
 bool event_list_add_requests(struct event_list *list, const struct event_requests *requests, const char *fallback,

@@ -179,6 +179,15 @@ static void add_vendor_event(struct resolver *resolver)
 	event->all_tasks = event->pmu && event->pmu->is_uncore;
 }
 
+static bool check_modifiers(const char *name, GError **error)
+{
+	g_auto(GStrv) parts = g_strsplit(name, ":", 2);
+
+	if (!parts[1] || !generic_event_find(parts[0], &(struct perf_event_attr){ 0 }))
+		return true;
+	return fail(error, "'%s' is not made of modifiers such as u, k or p", parts[1]);
+}
+
 /* `a:b` may be either, and a vendor's event must work where tracefs cannot be reached. */
 static bool read_tracepoint_or_vendor(struct resolver *resolver, GError **error)
 {
@@ -187,7 +196,11 @@ static bool read_tracepoint_or_vendor(struct resolver *resolver, GError **error)
 	add_tracepoints(resolver, resolver->phrase->name, &unreachable);
 	if (!resolver->found->len)
 		add_vendor_event(resolver);
-	if (!unreachable || resolver->found->len)
+	if (resolver->found->len)
+		return true;
+	if (!check_modifiers(resolver->phrase->name, error))
+		return false;
+	if (!unreachable)
 		return true;
 	g_propagate_error(error, g_steal_pointer(&unreachable));
 	return false;

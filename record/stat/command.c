@@ -2,10 +2,12 @@
 #include "record/commands.h"
 
 #include "common/cli/message.h"
+#include "record/events/refusal.h"
 #include "record/stat/run.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/capability.h>
 #include <locale.h>
 #include <stdlib.h>
 #include <time.h>
@@ -165,6 +167,10 @@ static int count_events(struct stat_opts *opts)
 	opts->run.tally.no_scale = !opts->scale;
 	opts->run.target.all_cpus |= opts->run.bpf_programs != NULL;
 	prepare_printer(opts);
+	if (opts->run.bpf_programs && !has_capability(CAP_SYS_ADMIN)) {
+		say("-b looks into loaded BPF programs, which needs CAP_SYS_ADMIN; run as root");
+		return EXIT_FAILURE;
+	}
 	if (!choose_events(opts, events, &error) || !open_output(opts, &error))
 		return say_error(error);
 

@@ -46,7 +46,7 @@ static bool open_counters(struct run *run, const struct target *target, GError *
 		return fail(error, "-A needs -a or -C");
 	event_list_close(run->events);
 	event_list_configure_counting(run->events, target,
-				      !opts->no_inherit && target->kind != TARGET_CPUS && !target->threads_alone,
+				      !opts->no_inherit && target->kind != TARGET_CPUS,
 				      !opts->delay_ms);
 	if (!event_list_open(run->events, target, error))
 		return false;

@@ -48,6 +48,7 @@ counted() {
 	assert_equal "$(counted -e $KNOCK -- sh -c './knock 700; ./knock 300; :')" 1000
 	assert_equal "$(counted -i -e $KNOCK -- sh -c './knock 700; :')" 0
 	assert_equal "$(counted -e "{$KNOCK,${KNOCK/enter/exit}}" -e $KNOCK --filter 'interval < 10' -- ./knock 50)" "50 50 10"
+	assert_equal "$(counted -e $KNOCK,$KNOCK --filter 'interval < 10' -- ./knock 50)" "10 10"
 	assert_equal "$(counted -a -e $KNOCK --filter "pid == $MARK" -- ./knock 1000 "$MARK")" 1000
 }
 

@@ -143,6 +143,19 @@ static void a_hybrid_cpu_opens_both_pmus(void **state)
 	assert_int_equal(event_list_at(bench->list, 2)->attr.type, ATOM_TYPE);
 }
 
+static int take_no_pmu_in_config(const struct perf_event_attr *attr, G_GNUC_UNUSED int cpu, G_GNUC_UNUSED int group_fd)
+{
+	return attr->config > UINT32_MAX ? ENOENT : 0;
+}
+
+static void a_hybrid_cpu_keeps_its_cycles_on_an_older_kernel(void **state)
+{
+	make_hybrid(*state);
+	kernel = take_no_pmu_in_config;
+	assert_true(open_sampling(*state, "cycles:P", (struct sampling){ 0 }));
+	assert_opened(*state, "cpu_atom/cycles/P@23 cpu_core/cycles/P@01 dummy:u@0123");
+}
+
 static void a_group_splits_by_pmu(void **state)
 {
 	make_hybrid(*state);
@@ -327,6 +340,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(a_hybrid_cpu_opens_both_pmus),
+		TEST(a_hybrid_cpu_keeps_its_cycles_on_an_older_kernel),
 		TEST(a_group_splits_by_pmu),
 		TEST(cycles_become_cpu_clock_without_a_pmu),
 		TEST(other_hardware_events_are_refused_without_a_pmu),
