@@ -101,6 +101,7 @@ static int open_with_fallbacks(const struct opener *opener, struct live_event *e
 			       const struct event_descriptor *place)
 {
 	for (;;) {
+		bool inherited = event->attr.inherit;
 		int fd = try_open(opener, event, place), cause = errno;
 
 		if (fd >= 0)
@@ -113,7 +114,9 @@ static int open_with_fallbacks(const struct opener *opener, struct live_event *e
 		errno = cause;
 		if (!change)
 			return -1;
-		if (opener->list->verbosity)
+		if (inherited && !event->attr.inherit && place->tid != -1)
+			say("'%s' leaves out children and new threads: %s; -a has them", event->name, change);
+		else if (opener->list->verbosity)
 			say("'%s': %s: %s", event->name, g_strerror(cause), change);
 	}
 }
@@ -202,6 +205,8 @@ static bool open_event(const struct opener *opener, size_t index, GError **error
 		return true;
 	if (event->all_tasks)
 		event->attr.enable_on_exec = false;
+	/* The kernel wants one answer from a whole group, and the leader's may have changed. */
+	event->attr.inherit = event->leader->attr.inherit;
 
 	g_autoptr(GArray) places = plan(opener, event);
 
