@@ -1,0 +1,356 @@
+/*
+ * pprof's gzipped protocol buffer. An address is an offset into its object, and each mapping starts at 0, so that
+ * every process that ran one binary shares its locations.
+ */
+#include "common/cli/escape.h"
+#include "report/export/formats.h"
+#include "report/stacks/threads.h"
+
+#include <libdeflate.h>
+#include <pprof.pb-c.h>
+
+#define CONTAINER_ID_DIGITS 64
+#define LABELS_MAX 8
+
+struct function_entry {
+	label_id label;
+	const char *file;
+	uint64_t id;
+};
+
+struct writer {
+	const struct selection *selection;
+	GString *packed;
+	GHashTable *strings;	  /* text -> index */
+	GHashTable *functions;	  /* of struct function_entry */
+	Pprof__Mapping *mappings; /* by object id; the id is 0 until a location needs it */
+	uint64_t *location_ids;	  /* by location_id; 0 until it is written */
+	uint64_t location_count, cut_id, unknown_id;
+};
+
+static void append_packed(GString *packed, const ProtobufCMessage *message)
+{
+	size_t size = protobuf_c_message_get_packed_size(message);
+
+	protobuf_c_message_pack(message, (uint8_t *)text_extend(packed, size));
+}
+
+/* Append one element of a repeated field of the profile. */
+#define APPEND(writer, field, element)                                                                                 \
+	do {                                                                                                           \
+		__auto_type elements = (element);                                                                      \
+		Pprof__Profile part = PPROF__PROFILE__INIT;                                                            \
+                                                                                                                       \
+		part.n_##field = 1;                                                                                    \
+		part.field = &elements;                                                                                \
+		append_packed((writer)->packed, &part.base);                                                           \
+	} while (0)
+
+/* @text must be escaped, which makes it UTF-8. */
+static int64_t string_index(struct writer *writer, const char *text)
+{
+	gpointer index;
+
+	if (!g_hash_table_lookup_extended(writer->strings, text, NULL, &index)) {
+		index = GUINT_TO_POINTER(g_hash_table_size(writer->strings));
+		g_hash_table_insert(writer->strings, g_strdup(text), index);
+		APPEND(writer, strings, (char *)text);
+	}
+	return GPOINTER_TO_UINT(index);
+}
+
+static int64_t raw_string_index(struct writer *writer, const char *bytes)
+{
+	g_autofree char *text = escape_name(bytes ?: "");
+
+	return string_index(writer, text);
+}
+
+static guint hash_function(gconstpointer entry)
+{
+	return ((const struct function_entry *)entry)->label;
+}
+
+static gboolean equal_functions(gconstpointer left, gconstpointer right)
+{
+	const struct function_entry *a = left, *b = right;
+
+	return a->label == b->label && (a->file == b->file || g_strcmp0(a->file, b->file) == 0);
+}
+
+/* A line has no file of its own in pprof, so a function with lines in two files is two functions. */
+static uint64_t function_id(struct writer *writer, label_id label, const char *file)
+{
+	struct function_entry wanted = { label, file, g_hash_table_size(writer->functions) + 1 };
+	const struct function_entry *known = g_hash_table_lookup(writer->functions, &wanted);
+
+	if (known)
+		return known->id;
+
+	const struct function *function = labels_at(writer->selection->labels, label)->function;
+	Pprof__Function message = PPROF__FUNCTION__INIT;
+
+	message.id = wanted.id;
+	message.name_text = string_index(writer, labels_name(writer->selection->labels, label));
+	message.linkage_name_text = function ? raw_string_index(writer, function->linkage_name) : message.name_text;
+	message.file_text = raw_string_index(writer, file);
+	APPEND(writer, functions, &message);
+	g_hash_table_add(writer->functions, g_memdup2(&wanted, sizeof(wanted)));
+	return wanted.id;
+}
+
+static uint64_t write_location(struct writer *writer, Pprof__Location *location, struct label_span span,
+			       const struct frame *frames)
+{
+	Pprof__Line lines[FRAMES_MAX], *pointers[FRAMES_MAX];
+
+	for (size_t i = 0; i < span.count; i++) {
+		pointers[i] = &lines[i];
+		lines[i] = (Pprof__Line)PPROF__LINE__INIT;
+		lines[i].function_id = function_id(writer, span.ids[i], frames[i].file);
+		lines[i].line = frames[i].line;
+	}
+	location->id = ++writer->location_count;
+	location->n_lines = span.count;
+	location->lines = pointers;
+	APPEND(writer, locations, location);
+	return location->id;
+}
+
+static uint64_t cut_location(struct writer *writer)
+{
+	Pprof__Location location = PPROF__LOCATION__INIT;
+
+	if (!writer->cut_id)
+		writer->cut_id = write_location(writer, &location, (struct label_span){ &(label_id){ LABEL_CUT }, 1 },
+						&(struct frame){ 0 });
+	return writer->cut_id;
+}
+
+/* A location without a name has no line: pprof then shows its object, and a store can name it by build id. */
+static uint64_t write_code_location(struct writer *writer, location_id id, const struct located *located)
+{
+	const struct labels *labels = writer->selection->labels;
+	const struct frame *frames = labels_frames(labels, id);
+	struct label_span span = labels_of(labels, id);
+	Pprof__Mapping *mapping = &writer->mappings[located->object->id];
+	Pprof__Location location = PPROF__LOCATION__INIT;
+
+	if (!mapping->id)
+		*mapping = (Pprof__Mapping)PPROF__MAPPING__INIT;
+	location.mapping_id = mapping->id = located->object->id + 1;
+	location.address = located->object->kind == OBJECT_UNKNOWN ? 0 : located->offset;
+	mapping->limit = MAX(mapping->limit, location.address + 1);
+	if (!labels_at(labels, span.ids[0])->function)
+		span.count = 0;
+	mapping->has_functions |= span.count > 0;
+	mapping->has_inlines |= span.count > 1;
+	mapping->has_files |= span.count && frames[0].file;
+	mapping->has_lines |= span.count && frames[0].line;
+	return write_location(writer, &location, span, frames);
+}
+
+/* Addresses outside every mapping mean nothing to a reader, and there can be one for each sample: they are one. */
+static uint64_t code_location(struct writer *writer, location_id id)
+{
+	if (writer->location_ids[id])
+		return writer->location_ids[id];
+
+	const struct located *located = locations_at(writer->selection->profile->locations, id);
+	uint64_t *written = located->object->kind == OBJECT_UNKNOWN ? &writer->unknown_id : &writer->location_ids[id];
+
+	if (!*written)
+		*written = write_code_location(writer, id, located);
+	return writer->location_ids[id] = *written;
+}
+
+struct label_list {
+	Pprof__Label labels[LABELS_MAX], *pointers[LABELS_MAX];
+	size_t count;
+};
+
+static Pprof__Label *add_label(struct writer *writer, struct label_list *list, const char *key)
+{
+	Pprof__Label *label = list->pointers[list->count] = &list->labels[list->count];
+
+	list->count++;
+	*label = (Pprof__Label)PPROF__LABEL__INIT;
+	label->key_text = string_index(writer, key);
+	return label;
+}
+
+static void add_text_label(struct writer *writer, struct label_list *list, const char *key, const char *text)
+{
+	if (text && *text)
+		add_label(writer, list, key)->value_text = string_index(writer, text);
+}
+
+static void add_id_label(struct writer *writer, struct label_list *list, const char *key, uint32_t id)
+{
+	if (id != NO_ID)
+		add_label(writer, list, key)->number = id;
+}
+
+/* Docker, containerd, CRI-O and Podman all put the id in the cgroup's path. Elsewhere the path is all there is. */
+static char *container_of_cgroup(const char *path)
+{
+	for (const char *at = path; *at; at++) {
+		size_t digits = strspn(at, "0123456789abcdef");
+
+		if (digits == CONTAINER_ID_DIGITS)
+			return g_strndup(at, digits);
+	}
+	return g_strdup(path);
+}
+
+static GString *pack_labels(struct writer *writer, const struct row *row)
+{
+	const struct profile *profile = writer->selection->profile;
+	const char *cgroup = profile_text(profile, row, COLUMN_CGROUP);
+	struct label_list list = { .count = 0 };
+	Pprof__Sample sample = PPROF__SAMPLE__INIT;
+	GString *packed = g_string_new(NULL);
+
+	add_text_label(writer, &list, "thread", profile_text(profile, row, COLUMN_COMM));
+	add_id_label(writer, &list, "pid", profile_value(profile, row, COLUMN_PID));
+	add_id_label(writer, &list, "tid", profile_value(profile, row, COLUMN_TID));
+	add_text_label(writer, &list, "host", profile_text(profile, row, COLUMN_HOST));
+	if (cgroup && cgroup[0] == '/') {
+		g_autofree char *container = container_of_cgroup(cgroup);
+
+		add_text_label(writer, &list, "cgroup", cgroup);
+		add_text_label(writer, &list, "container", container);
+	}
+	if (writer->selection->input.wall)
+		add_text_label(writer, &list, "state",
+			       profile_value(profile, row, COLUMN_WAITING) ? "waiting" : "running");
+	sample.n_labels = list.count;
+	sample.labels = list.pointers;
+	append_packed(packed, &sample.base);
+	return packed;
+}
+
+static void pack_stack(struct writer *writer, const struct row *row, GArray *ids, GString *packed)
+{
+	struct stack stack = profile_row_stack(writer->selection->profile, row);
+	int64_t values[] = { (int64_t)row->samples, (int64_t)row->period };
+	Pprof__Sample sample = PPROF__SAMPLE__INIT;
+
+	if (ids->len <= stack.depth)
+		g_array_set_size(ids, stack.depth + 1);
+	sample.location_ids = &g_array_index(ids, uint64_t, 0);
+	for (size_t i = 0; i < stack.depth; i++)
+		sample.location_ids[sample.n_location_ids++] = code_location(writer, stack.frames[i]);
+	if (stack.cut)
+		sample.location_ids[sample.n_location_ids++] = cut_location(writer);
+	sample.n_values = G_N_ELEMENTS(values);
+	sample.values = values;
+	append_packed(packed, &sample.base);
+}
+
+static void free_string(gpointer string)
+{
+	if (string)
+		g_string_free(string, TRUE);
+}
+
+static void write_samples(struct writer *writer)
+{
+	g_autoptr(GPtrArray) labels_by_key = g_ptr_array_new_with_free_func(free_string);
+	g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+	g_autoptr(GString) sample = g_string_new(NULL);
+
+	g_ptr_array_set_size(labels_by_key, (int)profile_key_count(writer->selection->profile));
+	for (const struct row *row = NULL; (row = selection_next(writer->selection, row));) {
+		if (!labels_by_key->pdata[row->key])
+			labels_by_key->pdata[row->key] = pack_labels(writer, row);
+
+		const GString *labels = labels_by_key->pdata[row->key];
+
+		g_string_truncate(sample, 0);
+		pack_stack(writer, row, ids, sample);
+		text_bytes(sample, labels->str, labels->len);
+		APPEND(writer, samples, ((ProtobufCBinaryData){ sample->len, (uint8_t *)sample->str }));
+	}
+}
+
+/* pprof takes the first mapping for the main program, so programs go before the rest. */
+static void write_mappings(struct writer *writer, bool programs)
+{
+	struct object_table *objects = writer->selection->inputs->objects;
+
+	for (size_t id = 0; id < object_table_count(objects); id++) {
+		const struct object *object = object_table_at(objects, id);
+		Pprof__Mapping *mapping = &writer->mappings[id];
+		bool is_file = object->kind == OBJECT_FILE;
+
+		if (!mapping->id || programs != (is_file && !strstr(object->name, ".so")))
+			continue;
+		mapping->path_text =
+			is_file ? raw_string_index(writer, object->path) : string_index(writer, object->name);
+		mapping->build_id_text = string_index(writer, build_id_text(&object->build_id).text);
+		APPEND(writer, mappings, mapping);
+	}
+}
+
+/* "cpu" and "wall" in nanoseconds are the names that profile stores look for. */
+static void write_description(struct writer *writer)
+{
+	const struct selection *selection = writer->selection;
+	const struct profile *profile = selection->profile;
+	const char *time_type = selection->input.wall ? "wall" : "cpu";
+	Pprof__Quantity samples = PPROF__QUANTITY__INIT, period = PPROF__QUANTITY__INIT;
+	Pprof__Profile message = PPROF__PROFILE__INIT;
+
+	string_index(writer, "");
+	samples.type_text = string_index(writer, "samples");
+	samples.unit_text = string_index(writer, "count");
+	period.type_text = string_index(writer, selection->is_time ? time_type : selection->event->name);
+	period.unit_text = string_index(writer, selection->is_time ? "nanoseconds" : "count");
+	message.n_sample_types = 2;
+	message.sample_types = (Pprof__Quantity *[]){ &samples, &period };
+	message.period_type = &period;
+	message.period = (int64_t)(selection->period / MAX(selection->samples, 1));
+	message.time_ns = profile->epoch_ns ? (int64_t)(profile->epoch_ns + profile->first_time) : 0;
+	message.duration_ns = selection->samples ? (int64_t)(profile->last_time - profile->first_time) : 0;
+	append_packed(writer->packed, &message.base);
+}
+
+static void write_gzipped(struct output *output, const GString *bytes)
+{
+	struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(1);
+
+	if (!compressor)
+		g_error("out of memory");
+
+	size_t room = libdeflate_gzip_compress_bound(compressor, bytes->len);
+	char *start = text_extend(output->text, room);
+
+	g_string_truncate(output->text, libdeflate_gzip_compress(compressor, bytes->str, bytes->len, start, room));
+	libdeflate_free_compressor(compressor);
+}
+
+static void write_pprof(struct output *output, const struct selection *selection)
+{
+	g_autoptr(GString) packed = g_string_new(NULL);
+	g_autoptr(GHashTable) strings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GHashTable) functions = g_hash_table_new_full(hash_function, equal_functions, g_free, NULL);
+	g_autofree Pprof__Mapping *mappings = g_new0(Pprof__Mapping, object_table_count(selection->inputs->objects));
+	g_autofree uint64_t *location_ids = g_new0(uint64_t, locations_count(selection->profile->locations));
+	struct writer writer = { selection, packed, strings, functions, mappings, location_ids };
+
+	write_description(&writer);
+	write_samples(&writer);
+	write_mappings(&writer, true);
+	write_mappings(&writer, false);
+	write_gzipped(output, packed);
+}
+
+const struct export_format pprof_format = {
+	.name = "pprof",
+	.needs = { .columns = THREAD_COLUMNS | COLUMN_BIT(COLUMN_CGROUP) | COLUMN_BIT(COLUMN_WAITING),
+		   .stacks = true,
+		   .detail = DETAIL_LINES },
+	.is_binary = true,
+	.write = write_pprof,
+};

@@ -1,0 +1,165 @@
+#include "report/stacks/selection.h"
+
+#include "common/cli/message.h"
+#include "common/cli/suggest.h"
+#include "report/views/check/warning.h"
+
+#include <sys/stat.h>
+
+const struct cli_option selection_options[] = {
+	{ "event", 'e', cli_string, offsetof(struct selection_opts, event), "EVENT",
+	  "the event to use (default: the first that has samples)" },
+	{ 0 },
+};
+
+static const struct profile_event *event_at(const struct selection *selection, size_t index)
+{
+	return &g_array_index(selection->profile->events, struct profile_event, index);
+}
+
+/* "cycles" for "cycles:P", "cpu_atom/cycles/P" and "cycles/period=9/". */
+static char *plain_name(const struct profile_event *event)
+{
+	const char *name = event->name;
+	const char *slash = strchr(name, '/');
+
+	if (slash && (g_str_has_prefix(name, "cpu_") || g_str_has_prefix(name, "cpu/")))
+		name = slash + 1;
+	return g_strndup(name, strcspn(name, event->attr.type == PERF_TYPE_TRACEPOINT ? "/" : ":/"));
+}
+
+static bool are_hybrid_twins(const char *a, const char *b)
+{
+	return g_str_has_prefix(a, "cpu_") && g_str_has_prefix(b, "cpu_") && strchr(a, '/') &&
+	       g_strcmp0(strchr(a, '/'), strchr(b, '/')) == 0;
+}
+
+/* An exact name wins. Otherwise it is the first event that fits, with its twins. */
+static const struct profile_event *find_event(const struct selection *selection, const char *wanted, bool *exact)
+{
+	const struct profile_event *found = NULL;
+
+	for (size_t i = 0; i < selection->profile->events->len; i++) {
+		const struct profile_event *event = event_at(selection, i);
+		g_autofree char *plain = plain_name(event);
+
+		*exact = wanted && g_str_equal(wanted, event->name);
+		if (*exact)
+			return event;
+		if ((!found || !found->samples) && (!wanted || g_str_equal(wanted, plain)))
+			found = event;
+	}
+	return found;
+}
+
+static bool fail_unknown_event(const struct selection *selection, const char *wanted, GError **error)
+{
+	struct suggestion suggestion = { .typed = wanted };
+	g_autoptr(GString) known = g_string_new(NULL);
+
+	for (size_t i = 0; i < selection->profile->events->len; i++) {
+		suggestion_offer(&suggestion, event_at(selection, i)->name);
+		if (event_at(selection, i)->samples)
+			g_string_append_printf(known, "%s%s", known->len ? ", " : "; it has ",
+					       event_at(selection, i)->name);
+	}
+
+	g_autofree char *nearest = suggestion_text(&suggestion);
+	const struct input *input = selection->inputs->list->pdata[0];
+
+	return fail(error, "no event '%s' in '%s'%s", wanted, input->name, *nearest ? nearest : known->str);
+}
+
+static bool choose_events(struct selection *selection, const char *wanted, GError **error)
+{
+	static const struct profile_event no_event = { .name = (char *)"no event" };
+	bool exact = false;
+	const struct profile_event *first = find_event(selection, wanted, &exact);
+
+	if (!first && wanted)
+		return fail_unknown_event(selection, wanted, error);
+	selection->event = first = first ?: &no_event;
+	selection->is_time =
+		selection->input.wall ||
+		(first->attr.type == PERF_TYPE_SOFTWARE &&
+		 (first->attr.config == PERF_COUNT_SW_CPU_CLOCK || first->attr.config == PERF_COUNT_SW_TASK_CLOCK));
+	selection->chosen = g_new0(bool, selection->profile->events->len);
+	for (size_t i = 0; i < selection->profile->events->len; i++) {
+		const struct profile_event *event = event_at(selection, i);
+
+		if (event != first && (exact || !are_hybrid_twins(first->name, event->name)))
+			continue;
+		selection->chosen[i] = true;
+		selection->samples += event->samples;
+		selection->period += event->period;
+	}
+	return true;
+}
+
+struct selection *selection_load(const struct selection_opts *opts, GPtrArray *paths,
+				 const struct profile_opts *profile_opts, GError **error)
+{
+	OWNED(selection) selection = g_new0(struct selection, 1);
+
+	selection->input = opts->input;
+	selection->input.paths = paths ?: opts->input.paths;
+	selection->inputs = inputs_create(&selection->input, error);
+	if (!selection->inputs)
+		return NULL;
+	selection->profile = profile_load(selection->inputs, profile_opts, error);
+	if (!selection->profile || !choose_events(selection, opts->event, error))
+		return NULL;
+	selection->labels = labels_create(selection->profile);
+	return g_steal_pointer(&selection);
+}
+
+struct selection *selection_load_like(const struct selection *other, const struct selection_opts *opts,
+				      GPtrArray *paths, const struct profile_opts *profile_opts, GError **error)
+{
+	g_autofree char *plain = plain_name(other->event);
+	struct selection_opts like = { opts->input, opts->event ?: other->samples ? plain : NULL };
+
+	return selection_load(&like, paths, profile_opts, error);
+}
+
+void selection_destroy(struct selection *selection)
+{
+	if (!selection)
+		return;
+	labels_destroy(selection->labels);
+	profile_destroy(selection->profile);
+	inputs_destroy(selection->inputs);
+	g_free(selection->chosen);
+	g_free(selection);
+}
+
+bool selection_allows_output(const struct selection *selection, const char *path, GError **error)
+{
+	const GPtrArray *paths = selection->input.paths;
+	struct stat output, input;
+
+	if (!path || stat(path, &output) < 0 || !S_ISREG(output.st_mode))
+		return true;
+	for (size_t i = 0; i < (paths ? paths->len : 1); i++)
+		if (stat(paths ? paths->pdata[i] : "perf.data", &input) == 0 && input.st_dev == output.st_dev &&
+		    input.st_ino == output.st_ino)
+			return fail(error, "will not write over the recording '%s'", path);
+	return true;
+}
+
+void selection_warn(const struct selection *selection, const struct selection_opts *opts)
+{
+	g_autoptr(GString) others = g_string_new(NULL);
+
+	if (opts->input.quiet)
+		return;
+	for (size_t i = 0; i < selection->profile->events->len; i++)
+		if (!selection->chosen[i] && event_at(selection, i)->samples)
+			g_string_append_printf(others, "%s%s", others->len ? ", " : "", event_at(selection, i)->name);
+	if (others->len && !opts->event)
+		say("this is %s alone; -e chooses from the other events: %s", selection->event->name, others->str);
+	if (selection->samples)
+		warn_if_distorted(selection->profile);
+	else
+		say("there are no samples to show");
+}
