@@ -1,0 +1,15 @@
+/* The table of `rep` on a terminal: of a recording, or of one that is being made. */
+#pragma once
+
+#include "report/views/browser/live.h"
+#include "report/views/table/report.h"
+
+/** Whether standard output is a terminal that can be drawn on, with a keyboard. */
+bool browser_is_usable(void);
+
+/** What the browser needs of a profile, beside what @report does. */
+struct profile_opts browser_needs(const struct report *report);
+
+/** Both run until the user quits. */
+bool browse_recording(struct inputs *inputs, const struct report *report, GError **error);
+bool browse_live(struct live *live, const struct report *report, GError **error);
