@@ -103,6 +103,9 @@ static void describe_cpus(struct header *header)
 		put_u32(topology, kernel_file_number(-1, CPU_FOLDER "/cpu%u/topology/core_id", cpu));
 		put_u32(topology, kernel_file_number(-1, CPU_FOLDER "/cpu%u/topology/physical_package_id", cpu));
 	}
+	put_sibling_lists(topology, cpu_count, "die_cpus_list");
+	for (unsigned cpu = 0; cpu < cpu_count; cpu++)
+		put_u32(topology, kernel_file_number(-1, CPU_FOLDER "/cpu%u/topology/die_id", cpu));
 	set_payload(header, FEATURE_CPU_TOPOLOGY, topology);
 }
 

@@ -2,13 +2,13 @@
 
 #include "common/objects/identity.h"
 #include "format/descriptor.h"
+#include "format/put.h"
 #include "record/target/proc.h"
 
 #include <bpf/bpf.h>
 #include <bpf/btf.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 
 /* The anchor is among the first symbols, and the kernel takes 40 ms to print them all. */
 #define ANCHOR_SEARCH_LINES 20000
@@ -64,6 +64,20 @@ static uint64_t image_size(void)
 	return last ? last + 1 - first + IMAGE_HEAD_SIZE : ASSUMED_IMAGE_SIZE;
 }
 
+/* samply learns of the kernel only from this older record, which has no room for the build id. */
+static void put_plain_mmap(GByteArray *out, const struct mmap_record *mmap, const struct stamp *stamp)
+{
+	size_t start = record_begin(out, PERF_RECORD_MMAP, mmap->mode);
+
+	put_u32(out, mmap->pid);
+	put_u32(out, mmap->tid);
+	put_u64(out, mmap->start);
+	put_u64(out, mmap->size);
+	put_u64(out, mmap->file_offset);
+	put_string(out, mmap->path, sizeof(uint64_t));
+	record_end(out, start, stamp);
+}
+
 void describe_kernel(GByteArray *out, const struct stamp *stamp)
 {
 	struct anchor anchor = find_anchor();
@@ -74,11 +88,11 @@ void describe_kernel(GByteArray *out, const struct stamp *stamp)
 		.size = anchor.address ? image_size() : 0,
 		.file_offset = anchor.address,
 		.build_id = build_id_of_running_kernel(),
-		.prot = PROT_READ | PROT_EXEC,
 		.mode = MODE_KERNEL,
 		.path = path,
 	};
 
+	put_plain_mmap(out, &mmap, stamp);
 	mmap_encode(out, &mmap, stamp);
 }
 

@@ -3,7 +3,7 @@
 
 #include "format/record.h"
 
-/** Append the MMAP2 of the kernel's image. Its addresses are zero where the kernel hides them. */
+/** Append the mapping of the kernel's image. Its addresses are zero where the kernel hides them. */
 void describe_kernel(GByteArray *out, const struct stamp *stamp);
 
 /** Append KSYMBOL for each function of each loaded BPF program. Nothing without the privilege to list them. */

@@ -12,6 +12,9 @@
 #define RINGS_PER_THREAD 32
 #define URGENT_NICENESS (-20)
 #define WAKEUPS_AT_ONCE 64
+#define WAKEUP_BURST 64
+#define PACED_BELOW_HZ 500
+#define PAUSE_MOST_US 10000
 
 struct drain {
 	struct ring_set *rings;
@@ -19,6 +22,7 @@ struct drain {
 	struct drain_opts opts;
 	int epoll_fd, stop_fd;
 	GThread *watcher;
+	int64_t pause_us, paced_until_us;
 
 	GMutex reading; /* held by whoever reads rings, or directs the helpers to */
 	bool makes_rounds;
@@ -89,6 +93,19 @@ void drain_make_round(struct drain *drain)
 	g_mutex_unlock(&drain->reading);
 }
 
+/*
+ * Each mapping wakes us, so that its file is held while its process lives. At a low rate a short process is seldom
+ * sampled, and a stream of them would make the wake-ups most of our cost. So after a burst, pause between them.
+ */
+static void pace(struct drain *drain)
+{
+	int64_t now_us = g_get_monotonic_time();
+
+	drain->paced_until_us = MAX(drain->paced_until_us, now_us) + drain->pause_us;
+	if (drain->paced_until_us > now_us + WAKEUP_BURST * drain->pause_us)
+		g_usleep(drain->pause_us);
+}
+
 /* A wake-up carries its side-band ring, NULL for any sample ring, or the drain itself to stop it. */
 static void *watch_rings(void *context)
 {
@@ -117,6 +134,8 @@ static void *watch_rings(void *context)
 			due_ms = now_ms + interval_ms;
 		}
 		g_mutex_unlock(&drain->reading);
+		if (drain->pause_us && !stopping)
+			pace(drain);
 	}
 	return NULL;
 }
@@ -152,6 +171,23 @@ static bool has_dumps(const struct header *header)
 	return false;
 }
 
+/* The time between samples, if every event's rate is low; else 0. */
+static int64_t choose_pause_us(const struct header *header)
+{
+	int64_t pause_us = PAUSE_MOST_US;
+
+	for (size_t i = 0; i < header->events->len; i++) {
+		const struct event *event = header_event(header, i);
+
+		if (event_is_dummy(event))
+			continue;
+		if (!event->attr.freq || event->attr.sample_freq >= PACED_BELOW_HZ || event->attr.context_switch)
+			return 0;
+		pause_us = MIN(pause_us, G_USEC_PER_SEC / (int64_t)MAX(event->attr.sample_freq, 1));
+	}
+	return pause_us;
+}
+
 static bool check_realtime(unsigned priority, GError **error)
 {
 	struct sched_param wanted = { .sched_priority = priority }, before;
@@ -173,6 +209,7 @@ struct drain *drain_create(struct ring_set *rings, const struct header *header, 
 
 	drain->rings = rings;
 	drain->dump_events = has_dumps(header) ? header : NULL;
+	drain->pause_us = choose_pause_us(header);
 	drain->opts = *opts;
 	drain->opts.threads = opts->threads ? MIN(opts->threads, rings->samples->len)
 					    : (rings->samples->len + RINGS_PER_THREAD - 1) / RINGS_PER_THREAD;

@@ -255,8 +255,7 @@ static void describe_target(struct capture *capture)
 	struct task_description wanted = {
 		.stamp = &stamp,
 		.threads = !synthesis->no_threads,
-		/* A command is sampled from its exec on. */
-		.mappings = !synthesis->no_mappings && capture->target->kind != TARGET_COMMAND,
+		.mappings = !synthesis->no_mappings,
 		.data_mappings = side_band_event(capture)->attr.mmap_data,
 	};
 
@@ -266,6 +265,17 @@ static void describe_target(struct capture *capture)
 		describe_process(records, g_array_index(pids, pid_t, i), &wanted);
 		feed_add_described(capture->feed, records);
 	}
+}
+
+/* It is sampled from its exec on, but is renamed a moment into that. */
+static void describe_command(struct capture *capture)
+{
+	pid_t pid = g_array_index(capture->target->threads, struct target_thread, 0).pid;
+	struct stamp stamp = blank_stamp(capture);
+	GByteArray *records = g_byte_array_new();
+
+	comm_encode(records, &(struct comm_record){ pid, pid, .name = "rec-exec" }, &stamp);
+	feed_add_described(capture->feed, records);
 }
 
 bool capture_start(struct capture *capture, GError **error)
@@ -279,7 +289,10 @@ bool capture_start(struct capture *capture, GError **error)
 	/* What changes while /proc is read is then recorded as well, and applied after what was read. */
 	event_list_enable_side_band(opts->events);
 	describe_machine(capture);
-	describe_target(capture);
+	if (capture->target->kind == TARGET_COMMAND)
+		describe_command(capture);
+	else
+		describe_target(capture);
 	drain_make_round(capture->drain);
 	return true;
 }
