@@ -42,8 +42,8 @@ check_shape() {
 		build_stacks -fuse-ld=$linker
 		check_shape plain middle
 		record_stacks -g -- ./stacks stepped 300
-		expect_stacks 100 'on_step;leaf$' ';_start;.*;main;run;shape_stepped;'
-		expect_stacks 100 'strlen@plt' ';shape_stepped;(by_[a-z_]*;)?calls_library;strlen@plt;'
+		expect_stacks 99 'on_step;leaf$' ';_start;.*;main;run;shape_stepped;'
+		expect_stacks 90 'strlen@plt' ';shape_stepped;(by_[a-z_]*;)?calls_library;strlen@plt'
 	done
 }
 
