@@ -58,7 +58,7 @@ void jit_codes_destroy(struct jit_codes *codes)
 	g_free(codes);
 }
 
-void jit_codes_add(struct jit_codes *codes, const struct jit_code *code, bool moved)
+void jit_codes_add(struct jit_codes *codes, const struct jit_code *code)
 {
 	struct jit_code *kept;
 
@@ -66,8 +66,6 @@ void jit_codes_add(struct jit_codes *codes, const struct jit_code *code, bool mo
 		return;
 	kept = g_memdup2(code, sizeof(*code));
 	kept->number = codes->by_number->len;
-	if (!moved)
-		kept->origin = kept->number;
 	g_ptr_array_add(codes->by_number, kept);
 	g_tree_insert(codes->by_place, kept, kept);
 	codes->size_classes |= 1U << class_of(kept);

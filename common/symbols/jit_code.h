@@ -14,7 +14,6 @@ struct jit_code {
 	uint64_t start, time;
 	uint32_t size;	 /* not 0 */
 	uint32_t number; /* in the order of announcement */
-	uint32_t origin; /* the number that it had before it was first moved */
 	const char *name;
 	const struct jit_line *lines; /* by rising offset */
 	uint32_t line_count;
@@ -43,8 +42,8 @@ struct jit_codes *jit_codes_create(void);
 void jit_codes_destroy(struct jit_codes *codes);
 DEFINE_OWNED(jit_codes)
 
-/** Copies @code but not what it points to. It gets its number, which is also its origin unless it was @moved. */
-void jit_codes_add(struct jit_codes *codes, const struct jit_code *code, bool moved);
+/** Copies @code but not what it points to. The copy gets its number. */
+void jit_codes_add(struct jit_codes *codes, const struct jit_code *code);
 
 /** A copy that lives as long as @codes. */
 const void *jit_codes_keep(struct jit_codes *codes, const void *bytes, size_t size);

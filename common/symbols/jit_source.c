@@ -15,7 +15,7 @@ struct recent_pin {
 struct jit_source {
 	struct symbol_source source;
 	struct jit_lineage dumps, maps;
-	struct function_pool *pool;
+	GHashTable *functions;	   /* by their struct jit_code, since lines of a map may share a start */
 	struct recent_pin *recent; /* NULL while the dumps are empty */
 	char *explanation;
 };
@@ -59,6 +59,18 @@ static uint64_t pin(struct symbol_source *source, uint64_t address, uint64_t tim
 	return recent->pinned;
 }
 
+static const struct function *function_of(struct jit_source *self, const struct jit_code *code, uint64_t start)
+{
+	struct function *function = g_hash_table_lookup(self->functions, code);
+
+	if (!function) {
+		function = g_new(struct function, 1);
+		*function = (struct function){ code->name, start, code->size };
+		g_hash_table_insert(self->functions, (void *)code, function);
+	}
+	return function;
+}
+
 static const struct jit_line *find_line(const struct jit_code *code, uint32_t offset)
 {
 	size_t low = 0, high = code->line_count;
@@ -85,9 +97,8 @@ static size_t lookup_pinned(struct jit_source *self, uint64_t offset, enum symbo
 		return 0;
 	code = g_ptr_array_index(self->dumps.files[generation].codes->by_number, number);
 	line = detail >= DETAIL_LINES ? find_line(code, offset) : NULL;
-	*frame = (struct frame){ function_pool_symbol(self->pool, code->name, pinned_start(generation, code->origin),
-						      code->size),
-				 line ? line->file : NULL, line ? line->line : 0 };
+	*frame = (struct frame){ function_of(self, code, pinned_start(generation, number)), line ? line->file : NULL,
+				 line ? line->line : 0 };
 	return 1;
 }
 
@@ -105,10 +116,7 @@ static size_t lookup(struct symbol_source *source, uint64_t offset, enum symbol_
 	code = jit_lineage_find(&self->maps, offset, 0, &generation).code;
 	if (!code)
 		return 0;
-	/* Lines may share a start, so that does not tell functions apart. */
-	frames[0] = (struct frame){ function_pool_symbol(self->pool, code->name,
-							 pinned_start(JIT_GENERATIONS_MAX + generation, code->number),
-							 code->size) };
+	frames[0] = (struct frame){ function_of(self, code, code->start) };
 	return 1;
 }
 
@@ -116,7 +124,7 @@ static void destroy(struct symbol_source *source)
 {
 	struct jit_source *self = (struct jit_source *)source;
 
-	function_pool_destroy(self->pool);
+	g_hash_table_destroy(self->functions);
 	jit_lineage_deinit(&self->dumps);
 	jit_lineage_deinit(&self->maps);
 	g_free(self->recent);
@@ -129,10 +137,10 @@ struct symbol_source *jit_source_create(struct finder *finder, const struct obje
 	static const struct symbol_source_ops ops = { .lookup = lookup, .pin = pin, .destroy = destroy };
 	struct jit_source *self = g_new0(struct jit_source, 1);
 
-	self->explanation = object->anchor ? g_strdup_printf("%s is missing or empty", object->anchor) :
-					     g_strdup_printf("there is no jitdump or /tmp/perf-%u.map", object->pid);
+	self->explanation = object->anchor ? g_strdup_printf("%s is missing or empty", object->anchor)
+					   : g_strdup_printf("there is no jitdump or /tmp/perf-%u.map", object->pid);
 	self->source = (struct symbol_source){ &ops, { NAMING_MISSING, self->explanation }, DETAIL_FUNCTION };
-	self->pool = function_pool_create();
+	self->functions = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	jit_lineage_init(&self->dumps, finder, object, JIT_DUMP);
 	jit_lineage_init(&self->maps, finder, object, JIT_PERF_MAP);
 	if (jit_lineage_catch_up(&self->dumps, 0))

@@ -32,9 +32,9 @@ static int compare_lines(const void *a, const void *b)
 static uint64_t line_bias(const struct jit_code *code)
 {
 	return g_str_has_prefix(code->name, "JS:") || g_str_has_prefix(code->name, "LazyCompile:") ||
-			       g_str_has_prefix(code->name, "Function:") ?
-		       0x40 :
-		       0;
+			       g_str_has_prefix(code->name, "Function:")
+		       ? 0x40
+		       : 0;
 }
 
 static void read_lines(const struct jitdump_parser *parser, struct jit_codes *codes, struct jit_code *code)
@@ -80,7 +80,7 @@ static void read_load(struct jitdump_parser *parser, struct jit_codes *codes, st
 		code.name = g_string_chunk_insert(codes->strings, name);
 		if (parser->debug_info)
 			read_lines(parser, codes, &code);
-		jit_codes_add(codes, &code, false);
+		jit_codes_add(codes, &code);
 	}
 	parser->eh_frame = (struct span){ 0 };
 	jitdump_parser_deinit(parser);
@@ -99,7 +99,7 @@ static void read_move(struct jit_codes *codes, struct cursor *body, uint64_t tim
 	moved.start = cursor_u64(body);
 	moved.time = time;
 	if (!body->overrun)
-		jit_codes_add(codes, &moved, true);
+		jit_codes_add(codes, &moved);
 }
 
 static void read_unwind_info(struct jitdump_parser *parser, struct jit_codes *codes, struct cursor *body)

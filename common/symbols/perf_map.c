@@ -36,7 +36,7 @@ static void parse_line(struct jit_codes *codes, const char *at, const char *end)
 		return;
 	code.size = size;
 	code.name = g_string_chunk_insert_len(codes->strings, at, end - at);
-	jit_codes_add(codes, &code, false);
+	jit_codes_add(codes, &code);
 }
 
 size_t perf_map_parse(struct jit_codes *codes, struct span bytes, bool at_end)

@@ -35,7 +35,7 @@ static void overlapping_code_is_found_by_time(G_GNUC_UNUSED void **state)
 		struct jit_code code = { g_rand_int_range(random, 0, 1 << 18), g_rand_int_range(random, 1, 500),
 					 g_rand_int_range(random, 1, 2 << g_rand_int_range(random, 0, 15)) };
 
-		jit_codes_add(codes, &code, false);
+		jit_codes_add(codes, &code);
 	}
 	for (int i = 0; i < 2000; i++) {
 		uint64_t address = g_rand_int_range(random, 0, 1 << 18), time = g_rand_int_range(random, 0, 600);
