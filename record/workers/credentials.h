@@ -15,6 +15,8 @@ struct credentials {
 	uint32_t groups[CREDENTIALS_MAX_GROUPS];
 };
 
+#define NOBODYS_CREDENTIALS ((const struct credentials){ .uid = NOBODY, .gid = NOBODY })
+
 /** From the folder of a process in /proc. @inner_pid is its pid as it knows it. False if it has gone. */
 bool credentials_read(int process_fd, struct credentials *credentials, uint32_t *inner_pid);
 

@@ -18,6 +18,15 @@ void foreign_root_release(struct foreign_root *root)
 		g_atomic_rc_box_release_full(root, foreign_root_clear);
 }
 
+struct hold *hold_without_file(const struct hold *hold)
+{
+	struct hold *lighter = g_atomic_rc_box_new(struct hold);
+
+	*lighter = (struct hold){ -1, hold->root ? g_atomic_rc_box_acquire(hold->root) : NULL, hold->file };
+	lighter->file.copy_size = 0;
+	return lighter;
+}
+
 static void hold_clear(void *pointer)
 {
 	struct hold *hold = pointer;

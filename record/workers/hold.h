@@ -1,11 +1,12 @@
 /* A hold on a mapped file, or on the place where a JIT writes its names. It keeps them there after their process. */
 #pragma once
 
-#include "format/build_id.h"
 #include "record/workers/credentials.h"
 
 /** Another root than ours. Shared by the holds within it. */
 struct foreign_root {
+	/* O_PATH, since closing any other kind can wait for a file server; or a copy. Without one, a worker goes by the
+	 * path. */
 	int fd;
 	int namespace_fd; /* keeps a container's mounts in place after its last process; or -1 */
 };
@@ -20,9 +21,7 @@ struct pid_alias {
 
 /** What the opener found out. */
 struct mapped_file {
-	struct build_id build_id;
-	uint64_t content_hash; /* of an ELF file without a build id */
-	uint64_t copy_size;    /* if the hold is on a copy in memory; else 0 */
+	uint64_t copy_size; /* if the hold is on a copy in memory; else 0 */
 	struct credentials credentials;
 	struct pid_alias pids[LINEAGE_MAX]; /* of the process, and for a JIT of its ancestors */
 	bool process_gone;		    /* so the root and the credentials are those of an ancestor */
@@ -30,10 +29,14 @@ struct mapped_file {
 
 /** Never changes. Counted with g_atomic_rc_box_acquire(). */
 struct hold {
-	int fd;			   /* O_PATH, since closing any other kind can wait for a file server; -1 for a JIT */
+	/* O_PATH, since closing any other kind can wait for a file server; or a copy. Without one, a worker goes by the
+	 * path. */
+	int fd;
 	struct foreign_root *root; /* NULL for ours */
 	struct mapped_file file;
 };
+
+struct hold *hold_without_file(const struct hold *hold);
 
 /** Both accept NULL. */
 void hold_release(struct hold *hold);

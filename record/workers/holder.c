@@ -19,9 +19,8 @@ struct entry {
 	struct lookup *lookup; /* the latest */
 	int64_t used_us;
 	uint64_t mapped_time;
-	bool wanted;  /* by holder_get() */
-	bool evicted; /* for lack of room */
-	bool stale;   /* its process has called exec */
+	bool wanted; /* by holder_get() */
+	bool stale;  /* its process has called exec */
 };
 
 struct holder {
@@ -30,7 +29,7 @@ struct holder {
 	struct lookups *lookups;
 	GHashTable *entries;	  /* by file_key() or jit_key() */
 	GHashTable *unidentified; /* mapping_key() -> struct lookup */
-	size_t hold_count, hold_limit;
+	size_t fd_count, fd_limit;
 	uint64_t copies_size;
 	struct {
 		uint32_t pid, parent;
@@ -88,52 +87,65 @@ static void entry_free(void *pointer)
 	g_free(entry);
 }
 
-static void let_go(struct holder *holder, struct entry *entry)
+/* Takes @hold, which may be NULL. */
+static void set_hold(struct holder *holder, struct entry *entry, struct hold *hold)
 {
-	if (!entry->hold)
-		return;
-	holder->hold_count--;
-	holder->copies_size -= entry->hold->file.copy_size;
-	g_clear_pointer(&entry->hold, hold_release);
+	if (entry->hold) {
+		holder->fd_count -= entry->hold->fd >= 0;
+		holder->copies_size -= entry->hold->file.copy_size;
+	}
+	hold_release(entry->hold);
+	entry->hold = hold;
+	if (hold) {
+		holder->fd_count += hold->fd >= 0;
+		holder->copies_size += hold->file.copy_size;
+	}
 }
 
-/* Of a file that nothing has sampled. If it is after all, it is looked up again. */
-static bool evict_oldest(struct holder *holder)
+/* What has been sampled goes last, and otherwise the oldest first. */
+static bool goes_before(const struct entry *a, const struct entry *b)
 {
-	struct entry *oldest = NULL, *entry;
+	return a->wanted != b->wanted ? b->wanted : a->used_us < b->used_us;
+}
+
+/* The file is then sought by its path, if it is needed after all. */
+static void close_one(struct holder *holder)
+{
+	struct entry *first = NULL, *entry;
 	GHashTableIter all;
 
 	g_hash_table_iter_init(&all, holder->entries);
 	while (g_hash_table_iter_next(&all, NULL, (void **)&entry))
-		if (entry->hold && !entry->wanted && (!oldest || entry->used_us < oldest->used_us))
-			oldest = entry;
-	if (oldest) {
-		let_go(holder, oldest);
-		oldest->evicted = true;
-	}
-	return oldest != NULL;
+		if (entry->hold && entry->hold->fd >= 0 && (!first || goes_before(entry, first)))
+			first = entry;
+	if (first)
+		set_hold(holder, first, hold_without_file(first->hold));
+}
+
+/* Below 2, another process that maps the file is a chance to do better. */
+static int quality(const struct hold *hold, bool needs_file)
+{
+	if (!hold)
+		return -1;
+	return needs_file && hold->fd < 0 ? 0 : hold->file.process_gone ? 1 : 2;
 }
 
 static void take_hold(void *context, const struct lookup *lookup, struct hold *hold)
 {
 	struct holder *holder = context;
-	const struct mapped_file *file = &hold->file;
+	bool is_file = *lookup->path;
 	struct entry *entry = use_entry(holder,
-					*lookup->path ? file_key(&file->build_id, file->content_hash, lookup->path)
-						      : jit_key(lookup->request.lineage[0]),
+					is_file ? file_key(&lookup->build_id, lookup->content_hash, lookup->path)
+						: jit_key(lookup->request.lineage[0]),
 					lookup->request.time);
-	bool better = !entry->hold || (!file->process_gone && (entry->hold->file.process_gone || !*lookup->path));
 
-	entry->lookup = entry->lookup ?: g_rc_box_acquire((struct lookup *)lookup);
-	if (holder->keeps && better)
-		let_go(holder, entry);
-	if (!holder->keeps || !better || (holder->hold_count >= holder->hold_limit && !evict_oldest(holder))) {
+	/* A JIT's later hold is on the later program. */
+	if (holder->keeps && quality(hold, is_file) + !is_file > quality(entry->hold, is_file))
+		set_hold(holder, entry, hold);
+	else
 		hold_release(hold);
-		return;
-	}
-	entry->hold = hold;
-	holder->hold_count++;
-	holder->copies_size += file->copy_size;
+	if (holder->fd_count > holder->fd_limit)
+		close_one(holder);
 }
 
 struct holder *holder_create(bool keeps)
@@ -144,7 +156,7 @@ struct holder *holder_create(bool keeps)
 	getrlimit(RLIMIT_NOFILE, &descriptors);
 	g_mutex_init(&holder->lock);
 	holder->keeps = keeps;
-	holder->hold_limit = MIN(descriptors.rlim_cur / 4, HOLDS_MAX);
+	holder->fd_limit = MIN(descriptors.rlim_cur / 4, HOLDS_MAX);
 	holder->entries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, entry_free);
 	holder->unidentified = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, lookup_release);
 	holder->lookups = lookups_create(&holder->lock, take_hold, holder);
@@ -186,11 +198,11 @@ static struct lookup *look_up(struct holder *holder, const struct mmap_record *m
 static void want_hold(struct holder *holder, char *key, const struct mmap_record *mmap, uint64_t time)
 {
 	struct entry *entry = use_entry(holder, key, time);
-	bool held = entry->hold && !entry->hold->file.process_gone;
+	bool held = quality(entry->hold, *mmap->path) == 2;
 
 	if (!entry->stale && (held || (entry->lookup && entry->lookup->pending)))
 		return;
-	entry->stale = entry->evicted = false;
+	entry->stale = false;
 	lookup_release(entry->lookup);
 	entry->lookup = look_up(holder, mmap, time);
 }
@@ -287,15 +299,8 @@ struct hold *holder_get(struct holder *holder, const struct object *object)
 	if (!entry)
 		return NULL;
 	entry->wanted = true;
-	if (entry->evicted) {
-		struct lookup *earlier = entry->lookup;
-
-		entry->evicted = false;
-		entry->lookup = lookups_start(holder->lookups, &earlier->request, earlier->path);
-		lookup_release(earlier);
-	}
 	/* Only the thread that calls this removes entries, so @entry outlasts the wait. */
-	if (!entry->hold || !*entry->lookup->path)
+	if (entry->lookup && (!entry->hold || !*entry->lookup->path))
 		lookups_await(holder->lookups, entry->lookup);
 	return entry->hold ? g_atomic_rc_box_acquire(entry->hold) : NULL;
 }
@@ -336,7 +341,7 @@ bool holder_release_idle(struct holder *holder, struct idleness idleness)
 		if (!entry_is_idle(entry, idleness))
 			continue;
 		was_wanted |= entry->wanted;
-		let_go(holder, entry);
+		set_hold(holder, entry, NULL);
 		g_hash_table_iter_remove(&all);
 	}
 	g_hash_table_iter_init(&all, holder->unidentified);

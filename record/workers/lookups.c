@@ -95,12 +95,10 @@ static void take_reply(struct lookups *lookups, struct message *message)
 
 	if (!lookup)
 		return;
-	if (reply.found) {
-		lookup->build_id = reply.file.build_id;
-		lookup->content_hash = reply.file.content_hash;
-	}
-	/* At our limit of descriptors, they do not arrive. */
-	if (reply.found && (!*lookup->path || message->fds[OPEN_FILE] >= 0) &&
+	lookup->build_id = reply.build_id;
+	lookup->content_hash = reply.content_hash;
+	/* At our limit of descriptors, the root does not arrive. */
+	if ((!*lookup->path || reply.build_id.size || reply.content_hash) &&
 	    (!reply.has_root || message->fds[OPEN_ROOT] >= 0)) {
 		struct hold *hold = g_atomic_rc_box_new(struct hold);
 

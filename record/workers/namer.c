@@ -167,13 +167,13 @@ static void name_kernel_objects(struct run *run)
 
 static void *name_user_objects(void *context)
 {
-	static const struct credentials nobody = { .uid = NOBODY, .gid = NOBODY };
 	struct run *run = context;
 	OWNED(worker) worker = NULL;
 
 	for (size_t i; may_go_on(run) && (i = g_atomic_int_add(&run->next, 1)) < run->tasks->len;) {
 		const struct naming_task *task = &g_array_index(run->tasks, struct naming_task, i);
-		const struct credentials *credentials = task->hold ? &task->hold->file.credentials : &nobody;
+		const struct credentials *credentials =
+			task->hold ? &task->hold->file.credentials : &NOBODYS_CREDENTIALS;
 
 		if (is_kernels(task->object))
 			continue;

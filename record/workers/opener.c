@@ -94,14 +94,14 @@ static void find_view(struct search *search)
 		if (ancestor_fd >= 0)
 			return;
 	}
-	file->credentials = (struct credentials){ .uid = NOBODY, .gid = NOBODY };
+	file->credentials = NOBODYS_CREDENTIALS;
 	if (!request->lineage[1]) {
 		/* No fork of it was seen, as with the command that rec itself starts. */
 		AUTO_CLOSE int own_fd = adopt_view(search, getpid(), &other_pid);
 	}
 }
 
-static bool find_ancestors_pids(struct search *search)
+static void find_ancestors_pids(struct search *search)
 {
 	for (size_t i = 1; i < LINEAGE_MAX && search->request.lineage[i]; i++) {
 		AUTO_CLOSE int process_fd = open_process(search->request.lineage[i]);
@@ -111,7 +111,6 @@ static bool find_ancestors_pids(struct search *search)
 		if (credentials_read(process_fd, &unused, &alias.own))
 			search->reply.file.pids[i] = alias;
 	}
-	return true;
 }
 
 static uint64_t hash_of(struct opener *opener, int fd, const struct stat *status)
@@ -188,12 +187,14 @@ static bool try_candidate(struct search *search, int candidate)
 	if (fd < 0 || fstat(fd, &status) < 0 ||
 	    (!request->build_id.size && !is_same_inode(fd, &status, &request->inode)))
 		return false;
-	file->build_id = build_id_of_file(fd);
-	if (request->build_id.size && !build_id_equal(&file->build_id, &request->build_id))
+
+	const struct build_id id = build_id_of_file(fd);
+
+	if (request->build_id.size && !build_id_equal(&id, &request->build_id))
 		return false;
-	if (!file->build_id.size)
-		file->content_hash = hash_of(search->opener, fd, &status);
-	if (!file->build_id.size && !file->content_hash)
+	search->reply.build_id = id;
+	search->reply.content_hash = id.size ? 0 : hash_of(search->opener, fd, &status);
+	if (!id.size && !search->reply.content_hash)
 		return false;
 	/* The ancestor may have been root and the process not, so the paths in a user's file are followed as that user.
 	 */
@@ -253,11 +254,14 @@ static void serve(void *job, void *context)
 
 	find_view(search);
 	search->reply.serial = search->request.serial;
-	search->reply.found = *search->path ? find_file(search) : find_ancestors_pids(search);
+	search->reply.build_id = search->request.build_id;
+	if (!*search->path)
+		find_ancestors_pids(search);
+	else if (!find_file(search) && search->reply.file.process_gone)
+		search->reply.file.credentials = NOBODYS_CREDENTIALS;
 
 	g_mutex_lock(&opener->lock);
-	channel_send(opener->socket, MESSAGE_OPEN, &search->reply, sizeof(search->reply),
-		     search->reply.found ? search->fds : NULL, NO_DEADLINE);
+	channel_send(opener->socket, MESSAGE_OPEN, &search->reply, sizeof(search->reply), search->fds, NO_DEADLINE);
 	g_mutex_unlock(&opener->lock);
 
 	for (size_t i = 0; i < MESSAGE_MAX_FDS; i++)

@@ -28,7 +28,9 @@ enum open_reply_fd {
 
 struct open_reply {
 	uint64_t serial;
-	bool found, has_root;
+	struct build_id build_id; /* the request's, or else the file's */
+	uint64_t content_hash;	  /* of an ELF file without one */
+	bool has_root;
 	uint64_t root_mount, root_inode;
 	struct mapped_file file;
 };

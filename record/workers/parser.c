@@ -3,10 +3,12 @@
 
 #include "common/objects/safe_open.h"
 #include "common/unwind/rule_reader.h"
+#include "format/descriptor.h"
 #include "record/commands.h"
 #include "record/workers/opener.h"
 #include "record/workers/worker.h"
 
+#include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -56,10 +58,14 @@ static bool take_offer(struct parser *parser, const struct message *message)
 	if (!object)
 		return false;
 	id_map_set(&parser->offered, id, (void *)object);
+
+	/* Without a root, a JIT's files would be sought through /proc, by a pid that may be another namespace's. */
+	AUTO_CLOSE int own_root_fd = object->kind == OBJECT_JIT ? open("/", O_PATH | O_CLOEXEC) : NO_ROOT;
+
 	for (; object; object = object->parent)
 		if (object->kind == OBJECT_FILE || object->kind == OBJECT_JIT)
 			finder_offer_file(parser->finder, object, message->fds[0],
-					  message->fds[1] < 0 ? NO_ROOT : message->fds[1]);
+					  message->fds[1] < 0 ? own_root_fd : message->fds[1]);
 	return true;
 }
 

@@ -2,6 +2,7 @@
 
 #include "common/machine/mapped.h"
 #include "common/objects/identity.h"
+#include "format/features.h"
 #include "format/order.h"
 #include "record/workers/rule_client.h"
 
@@ -57,6 +58,22 @@ static void add_encoded(struct processor *processor)
 	g_byte_array_set_size(processor->encoded, 0);
 }
 
+/* The kernel takes longer to print its symbols than a short recording lasts, so this starts before all else. */
+static void prepare_kernel_names(struct processor *processor)
+{
+	const struct header *header = processor->context.header;
+	const struct object kernel = { OBJECT_KERNEL, .path = "[kernel.kallsyms]",
+				       .build_id = build_id_of_running_kernel(),
+				       .release = header_string(header, FEATURE_OSRELEASE) };
+
+	for (size_t i = 0; i < header->events->len; i++) {
+		if (!header_event(header, i)->attr.exclude_kernel && !event_is_dummy(header_event(header, i))) {
+			finisher_prepare(processor->context.finisher, object_table_intern(processor->objects, &kernel));
+			return;
+		}
+	}
+}
+
 struct processor *processor_create(const struct processor_context *context)
 {
 	struct processor *processor = g_new0(struct processor, 1);
@@ -64,6 +81,8 @@ struct processor *processor_create(const struct processor_context *context)
 
 	processor->context = *context;
 	processor->objects = object_table_create();
+	if (context->opts->embed != EMBED_NONE)
+		prepare_kernel_names(processor);
 	processor->order = order_create(context->header);
 	processor->rules = rule_client_create(context->holder, is_overloaded, processor);
 	if (processor_unwinds(context->header, context->opts))
@@ -106,13 +125,13 @@ static bool identify(struct processor *processor, struct mmap_record *mmap, uint
 	return true;
 }
 
-/* Reading the kernel's symbols takes a while, and a module may be gone by the end. */
-static void prepare_kernel_names(struct processor *processor, const struct mmap_record *mmap, uint64_t time)
+/* A module that comes during the recording may be gone by its end. */
+static void prepare_module_names(struct processor *processor, const struct mmap_record *mmap)
 {
 	struct machine *machine = rewriter_machine(processor->rewriter);
 	const struct mapping *mapping = address_space_find(machine_space(machine, NULL, MODE_KERNEL), mmap->start);
 
-	if (mapping && (mapping->object->kind == OBJECT_KERNEL || (mapping->object->kind == OBJECT_MODULE && time)))
+	if (mapping && mapping->object->kind == OBJECT_MODULE)
 		finisher_prepare(processor->context.finisher, mapping->object);
 }
 
@@ -129,8 +148,8 @@ static void add_mapping(struct processor *processor, const struct record *record
 	} else {
 		add(processor, record);
 	}
-	if (mmap.mode == MODE_KERNEL && processor->context.opts->embed != EMBED_NONE)
-		prepare_kernel_names(processor, &mmap, record->time);
+	if (mmap.mode == MODE_KERNEL && record->time && processor->context.opts->embed != EMBED_NONE)
+		prepare_module_names(processor, &mmap);
 }
 
 static void process_released(struct processor *processor)

@@ -60,6 +60,7 @@ static bool may_serve(const struct seat *seat, const struct hold *hold)
 
 static struct seat *seat_for(struct rule_client *client, const struct object *object)
 {
+	const struct credentials nobody = NOBODYS_CREDENTIALS;
 	struct seat *seats = client->seats, *seat = NULL, *oldest = seats;
 
 	for (size_t i = 0; i < SEATS; i++)
@@ -76,8 +77,7 @@ static struct seat *seat_for(struct rule_client *client, const struct object *ob
 	}
 	if (!seat) {
 		vacate(seat = oldest);
-		seat->worker = worker_create(hold ? &hold->file.credentials
-						  : &(struct credentials){ .uid = NOBODY, .gid = NOBODY });
+		seat->worker = worker_create(hold ? &hold->file.credentials : &nobody);
 	}
 	if (seat->worker && !worker_offer(seat->worker, object, hold))
 		vacate(seat);

@@ -56,3 +56,5 @@ bool libarchive_load(struct libarchive *library, GError **error);
 
 /** Where an archive keeps the files that are known by their paths rather than by a build id. */
 #define FILES_FOLDER "by-path"
+/** The names of JIT code, as in FEATURE_NAMES. */
+#define JIT_NAMES "jit-names"

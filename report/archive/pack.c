@@ -17,6 +17,7 @@ struct packing {
 	struct tarball *tarball;
 	GHashTable *folders; /* build id, in hex -> where its files are */
 	GHashTable *missing; /* the objects that were said to be */
+	GByteArray *jit_names;
 };
 
 /* The path is the recording's, so it must not lead out of the folder that someone unpacks the archive in. */
@@ -76,24 +77,38 @@ static bool add_kallsyms(struct packing *packing, const struct object *kernel)
 	return text;
 }
 
-/* Which .dwo files and JIT maps matter shows only in looking the samples up. */
-static void add_named_files(struct packing *packing, const struct object *object, struct hits *hits)
+static GBytes *look_up_hits(struct packing *packing, const struct object *object, struct hits *hits)
 {
-	struct inputs *inputs = packing->inputs;
+	struct symbolizer *symbolizer = packing->inputs->symbolizer;
 	g_autoptr(GArray) taken = hits_take(hits, object);
 
-	g_bytes_unref(
-		embedded_unit_make(inputs->symbolizer, object, (struct hit *)taken->data, taken->len, DETAIL_LINES));
-	for (; object; object = object->parent) {
-		g_autoptr(GPtrArray) paths = finder_named_paths(inputs->finder, object);
+	return embedded_unit_make(symbolizer, object, (struct hit *)taken->data, taken->len,
+				  symbolizer_detail(symbolizer, object));
+}
 
-		for (size_t i = 0; i < paths->len; i++) {
-			g_autoptr(GBytes) content = finder_named_file(inputs->finder, object, paths->pdata[i]);
+/* Which .dwo files matter shows only in looking the samples up. */
+static void add_split_dwarf(struct packing *packing, const struct object *object, struct hits *hits)
+{
+	struct finder *finder = packing->inputs->finder;
 
-			if (content)
-				add_by_path(packing, paths->pdata[i], content);
-		}
+	g_bytes_unref(look_up_hits(packing, object, hits));
+
+	g_autoptr(GPtrArray) paths = finder_named_paths(finder, object);
+
+	for (size_t i = 0; i < paths->len; i++) {
+		g_autoptr(GBytes) content = finder_named_file(finder, object, paths->pdata[i]);
+
+		if (content)
+			add_by_path(packing, paths->pdata[i], content);
 	}
+}
+
+static void add_jit_names(struct packing *packing, const struct object *object, struct hits *hits)
+{
+	g_autoptr(GBytes) unit = look_up_hits(packing, object, hits);
+
+	if (unit)
+		embedded_section_add(packing->jit_names, object, unit);
 }
 
 static void add_debug_file(struct packing *packing, const struct object *object, const struct binary *debug)
@@ -146,8 +161,10 @@ static void add_object(struct packing *packing, const struct object *object, str
 	if (shared)
 		add_by_id(packing, &shared->build_id, "dwz", "debug", shared->bytes);
 	/* Split DWARF cannot do without .debug_addr. */
-	if (object->kind == OBJECT_JIT || (debug && binary_section(debug, ".debug_addr")))
-		add_named_files(packing, object, hits);
+	if (debug && binary_section(debug, ".debug_addr"))
+		add_split_dwarf(packing, object, hits);
+	if (object->kind == OBJECT_JIT)
+		add_jit_names(packing, object, hits);
 	if (!binary && !has_list && object_may_have_files(object) && !packing->inputs->opts->quiet &&
 	    g_hash_table_add(packing->missing, (void *)object->name))
 		say("%s is not in the archive: %s", object->name, finder_explain(finder, object));
@@ -205,7 +222,8 @@ bool archive_pack(struct inputs *inputs, int fd, GError **error)
 	g_autoptr(GHashTable) folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	g_autoptr(GHashTable) missing = g_hash_table_new(NULL, NULL);
 	g_autoptr(GPtrArray) all_hits = g_ptr_array_new_with_free_func((GDestroyNotify)hits_destroy);
-	struct packing packing = { inputs, tarball, folders, missing };
+	g_autoptr(GByteArray) jit_names = g_byte_array_new();
+	struct packing packing = { inputs, tarball, folders, missing, jit_names };
 
 	if (!tarball)
 		return false;
@@ -218,5 +236,10 @@ bool archive_pack(struct inputs *inputs, int fd, GError **error)
 		for (size_t at = 0; at < objects->len; at++)
 			add_object(&packing, objects->pdata[at], all_hits->pdata[i]);
 	}
+
+	g_autoptr(GBytes) section = g_bytes_new_static(jit_names->data, jit_names->len);
+
+	if (jit_names->len)
+		tarball_add_file(tarball, JIT_NAMES, section, CONTENT_CODE);
 	return tarball_finish(tarball, error);
 }

@@ -190,6 +190,14 @@ static void add_recording(struct unpacking *unpacking, const char *member_name, 
 	g_ptr_array_add(unpacking->inputs->list, input);
 }
 
+static void add_names(struct symbolizer *symbolizer, GBytes *section)
+{
+	OWNED(header) header = header_create();
+
+	header_set_feature(header, FEATURE_NAMES, g_bytes_ref(section));
+	symbolizer_add_recording(symbolizer, header);
+}
+
 static bool unpack(struct unpacking *unpacking, GBytes *packed, bool outermost, GError **error)
 {
 	struct finder *finder = unpacking->inputs->finder;
@@ -215,6 +223,8 @@ static bool unpack(struct unpacking *unpacking, GBytes *packed, bool outermost, 
 			finder_add_member(finder, member->name + strlen("/" FILES_FOLDER), content);
 		else if (g_str_has_prefix(member->name, "/.build-id/"))
 			finder_add_member(finder, member->name + 1, content);
+		else if (strcmp(member->name, "/" JIT_NAMES) == 0)
+			add_names(unpacking->inputs->symbolizer, content);
 		else if (is_recording((struct span){ g_bytes_get_data(content, NULL), member->size }))
 			add_recording(unpacking, member->name, content);
 	}
