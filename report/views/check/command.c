@@ -6,27 +6,33 @@
 #define EXIT_DISTORTED 2
 #define CULPRITS_SHOWN 10
 
+/* The heaviest of them, gathered under their cures. */
 static void print_culprits(struct output *output, const struct findings *findings, enum finding_kind kind)
 {
 	const struct finding *finding = &findings->of[kind];
 	g_autoptr(GPtrArray) culprits = finding_culprits(finding);
-	g_autofree char *last_cure = culprits->len ? NULL : finding_cure(findings, kind, NULL);
+	g_autoptr(GPtrArray) cures = g_ptr_array_new_with_free_func(g_free);
+	unsigned shown = MIN(culprits->len, CULPRITS_SHOWN), first;
 
-	for (size_t i = 0; i < MIN(culprits->len, CULPRITS_SHOWN); i++) {
-		const struct culprit *culprit = g_ptr_array_index(culprits, i);
-		g_autofree char *cause = culprit_cause(findings, kind, culprit);
-		char *cure = finding_cure(findings, kind, culprit);
+	for (unsigned i = 0; i < MAX(shown, 1); i++)
+		g_ptr_array_add(cures, finding_cure(findings, kind, shown ? culprits->pdata[i] : NULL));
+	for (unsigned group = 0; group < cures->len; group++) {
+		const char *cure = cures->pdata[group];
 
-		if (last_cure && !g_str_equal(cure, last_cure))
-			output_printf(output, "  cure: %s\n", last_cure);
-		g_free(last_cure);
-		last_cure = cure;
-		output_printf(output, "  %5.1f%%  %s: %s\n", finding_percent(finding, culprit->weight),
-			      culprit->object->name, cause);
+		if (g_ptr_array_find_with_equal_func(cures, cure, g_str_equal, &first) && first < group)
+			continue;
+		for (unsigned i = group; i < shown; i++) {
+			const struct culprit *culprit = culprits->pdata[i];
+			g_autofree char *cause = culprit_cause(findings, kind, culprit);
+
+			if (g_str_equal(cures->pdata[i], cure))
+				output_printf(output, "  %5.1f%%  %s: %s\n", finding_percent(finding, culprit->weight),
+					      culprit->object->name, cause);
+		}
+		output_printf(output, "  cure: %s\n", cure);
 	}
-	output_printf(output, "  cure: %s\n", last_cure);
-	if (culprits->len > CULPRITS_SHOWN)
-		output_printf(output, "  and %u more, each with less\n", culprits->len - CULPRITS_SHOWN);
+	if (culprits->len > shown)
+		output_printf(output, "  and %u more, each with less\n", culprits->len - shown);
 }
 
 /* Returns whether the profile is distorted. */
