@@ -36,7 +36,7 @@ struct piece {
 	size_t offset, size;  /* of a number in the payload */
 	unsigned unused_bits; /* those of 64 that the conversion's type lacks */
 	int width;
-	bool zeros;
+	bool zeros, is_signed;
 
 	const struct tep_event *event;
 	GPtrArray *inputs;   /* struct tep_format_field */
@@ -152,6 +152,7 @@ static bool find_number(struct print_format *format, const char *argument, struc
 	if (field) {
 		piece->offset = field->offset;
 		piece->size = field->size;
+		piece->is_signed = field->flags & TEP_FIELD_IS_SIGNED;
 		return !(field->flags & TEP_FIELD_IS_ARRAY);
 	}
 	if (!bracket || !g_ascii_isdigit(bracket[1]) || !g_str_equal(bracket + 2, "]"))
@@ -199,6 +200,9 @@ static enum piece_kind direct_kind(struct print_format *format, const struct con
 	switch (*conversion->letter) {
 	case 'd':
 	case 'i':
+		/* C widens a short with its sign before it prints it; libtraceevent forgets to. */
+		if (piece->is_signed && piece->size && piece->size < sizeof(int))
+			piece->unused_bits = MAX(piece->unused_bits, 64 - 8 * piece->size);
 		return PIECE_SIGNED;
 	case 'u':
 		return PIECE_UNSIGNED;

@@ -38,7 +38,6 @@ struct trace_printer {
 	uint16_t machine;
 	uint64_t least_duration_ns;
 	uint64_t calls_left;
-	uint64_t lost_so_far;
 	struct sample sample;
 };
 
@@ -227,30 +226,17 @@ static void add_call(struct trace_printer *printer, bool swapped, GString *out)
 		stacks_print(printer->stacks, &printer->sample, out);
 }
 
-/* A ring reports a loss with the next record that fits. The totals at the end include those that none followed. */
-static void add_loss(struct trace_printer *printer, const struct record *record, GString *out)
+bool trace_printer_add(struct trace_printer *printer, const struct record *record, GString *out)
 {
 	struct lost_record lost;
 
-	if (!lost_decode(record, &lost))
-		return;
-
-	uint64_t reported = record->type == PERF_RECORD_LOST ? 0 : MIN(lost.count, printer->lost_so_far);
-
-	printer->lost_so_far += record->type == PERF_RECORD_LOST ? lost.count : -reported;
-	if (lost.count > reported)
-		g_string_append_printf(out, "LOST %" G_GUINT64_FORMAT " events!\n", lost.count - reported);
-}
-
-bool trace_printer_add(struct trace_printer *printer, const struct record *record, GString *out)
-{
 	if (!printer->calls_left)
 		return false;
 	if (record->type == PERF_RECORD_SAMPLE) {
 		if (record->event->index == printer->event_index && sample_decode(record, &printer->sample))
 			add_call(printer, record->swapped, out);
-	} else if (record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_LOST_SAMPLES) {
-		add_loss(printer, record, out);
+	} else if (record->type == PERF_RECORD_LOST && lost_decode(record, &lost)) {
+		g_string_append_printf(out, "LOST %" G_GUINT64_FORMAT " events!\n", lost.count);
 	} else if (printer->stacks) {
 		stacks_apply(printer->stacks, record);
 	}

@@ -1,0 +1,190 @@
+#!/usr/bin/env bats
+# rec trace and rep trace.
+load helpers
+
+setup() {
+	enter_test_folder
+	require_root
+	build_workload calls
+}
+
+teardown() {
+	[ -z "${started:-}" ] || kill "${started[@]}" 2>/dev/null || true
+}
+
+# The calls in FILE without times, task or padding.
+calls_in() {
+	sed -E 's/^ *[0-9.?]+ \([^)]*\): [^ ]+ //; s/\) +(=|\.\.\.)/) \1/' "$1"
+}
+
+eventually() {
+	local tries
+	for ((tries = 0; tries < 600; tries++)); do
+		if "$@"; then return; fi
+		sleep 0.05
+	done
+	fail "never true: $*"
+}
+
+@test "a call is one line in perf trace's layout, on standard error" {
+	run --separate-stderr "$REC" trace -e openat --max-events=1 -- ./calls files
+	assert_equal "$output" ""
+	# shellcheck disable=SC2154 # run sets it
+	[[ $stderr =~ ^\ *0\.000\ \([\ 0-9]+\.[0-9]{3}\ ms\):\ calls/[0-9]+\ openat\(dfd:\ CWD,\ filename:\ \"/etc/ld.so.cache\",\ flags:\ RDONLY\|CLOEXEC\)\ =\ [0-9]+$ ]] ||
+		fail "$stderr"
+}
+
+@test "paths, flags, signals and errors are decoded, and a name stays text" {
+	"$REC" trace -o out -- ./calls files
+	local text
+	text=$(calls_in out)
+	assert_contains "$text" 'openat(dfd: CWD, filename: "made \x22here\x22\x0a\x1b[2J", flags: CLOEXEC|CREAT|TRUNC|WRONLY, mode: IRUGO|IWUSR) = '
+	assert_contains "$text" ', offset: -2, whence: END) = 3'
+	assert_contains "$text" 'newdfd: CWD, newname: "renamed", flags: NOREPLACE) = 0'
+	assert_contains "$text" 'filename: "missing", flags: RDONLY|DIRECTORY) = -1 ENOENT (No such file or directory)'
+	assert_contains "$text" ', sig: CONT) = 0'
+	assert_contains "$text" 'mmap(len: 12288, prot: NONE, flags: PRIVATE|ANONYMOUS, fd: -1) = 0x'
+	assert_contains "$text" 'len: 12288, prot: READ|WRITE) = 0'
+	assert_contains "$text" 'rqtp: { .tv_sec: 0, .tv_nsec: 50000000 }) = 0'
+	assert_equal "$(tail -n 1 <<<"$text")" 'exit_group(error_code: 0) = ?'
+}
+
+@test "the calls and their errors are those that strace sees" {
+	require strace
+	"$REC" trace -o ours -- ./calls files
+	strace -qq -e signal=none -o theirs ./calls files
+	outline() { sed -E 's/\(.*= (-1 E[A-Z]+)?.*/ \1/'; }
+	diff <(calls_in ours | outline) <(outline <theirs)
+}
+
+@test "socket addresses of all three families are decoded" {
+	local port port6 text
+	read -r port port6 < <("$REC" trace -o out -e 'connect,getsock*' -- ./calls sockets | cat)
+	eventually grep -q 'connect.*LOCAL' out
+	text=$(calls_in out)
+	assert_contains "$text" "uservaddr: { .family: INET, port: $port, addr: 127.0.0.1 }, addrlen: 16) = 0"
+	assert_contains "$text" "usockaddr: { .family: INET, port: $port, addr: 127.0.0.1 }"
+	assert_contains "$text" "uservaddr: { .family: LOCAL, path: own.socket }"
+	[ "$port6" = 0 ] || assert_contains "$text" "uservaddr: { .family: INET6, port: $port6, addr: ::1 }, addrlen: 28) = 0"
+}
+
+@test "a string on a page that is not yet resident appears, even in an exec" {
+	"$REC" trace -o out -e openat,execve -- ./calls cold
+	assert_contains "$(calls_in out)" 'filename: "/dev/null"'
+	assert_contains "$(calls_in out)" 'execve(filename: "/bin/true"'
+}
+
+@test "a 32-bit task is named from its own table" {
+	[ "$(uname -m)" = x86_64 ] || skip "needs x86-64"
+	build_workload calls_i386 -m32 -nostdlib -static -fno-pic -e start
+	./calls_i386 || skip "this kernel runs no 32-bit programs"
+	"$REC" trace -o out -e '!execve' -- ./calls_i386
+	assert_equal "$(calls_in out)" 'open(filename: "/no/such/file", flags: RDONLY) = -1 ENOENT (No such file or directory)
+getuid32() = 0
+exit(error_code: 0) = ?'
+}
+
+@test "children are followed, unless --no-inherit" {
+	"$REC" trace -o out -e mkdirat -- ./calls children
+	assert_contains "$(cat out)" '"by-grandchild", mode: IRWXU)'
+	"$REC" trace -o out --no-inherit -e mkdirat -- ./calls children
+	assert_equal "$(cat out)" ""
+}
+
+@test "--failure, --duration and exclusions choose calls" {
+	"$REC" trace -o out --failure -- ./calls files
+	assert_contains "$(cat out)" '"missing"'
+	assert_equal "$(grep -vc ' = -1 E' out)" 0
+	"$REC" trace -o out --duration 45 -- ./calls files
+	assert_contains "$(cat out)" nanosleep
+	assert_equal "$(awk -F '[(]' '$2 + 0 < 45' out)" ""
+	"$REC" trace -o out -e '!open*,close' -- ./calls files
+	assert_contains "$(cat out)" ' lseek('
+	assert_equal "$(grep -cE ' (openat|close)\(' out)" 0
+}
+
+@test "an unknown call is refused with the nearest name, before the command runs" {
+	run -1 "$REC" trace -e opneat -- touch ran
+	assert_contains "$output" "no system call matches 'opneat'; did you mean 'openat'"
+	[ ! -e ran ]
+}
+
+@test "the exit status is the command's, and a full disk is a failure" {
+	run -3 "$REC" trace -o out -- sh -c 'exit 3'
+	run -1 "$REC" trace -o /dev/full -- true
+	assert_contains "$output" "No space left on device"
+}
+
+@test "the summary counts every call" {
+	"$REC" trace -o out -s -- ./calls many 20000
+	assert_equal "$(awk '$1 == "getppid" { print $2, $3 }' out)" "20000 0"
+	refute_contains "$(cat out)" "getppid("
+}
+
+@test "calls that do not fit the ring are counted where they were lost" {
+	"$REC" trace -o out -m 1 -e getppid -- ./calls many 100000
+	assert_contains "$(cat out)" "LOST "
+	assert_equal "$(awk '/^LOST/ { sum += $2; next } { sum++ } END { print sum }' out)" 100000
+}
+
+@test "-p follows a running process, and shows the call that it hangs in" {
+	./calls blocked 3>&- &
+	local traced=$!
+	"$REC" trace -o out -p "$traced" 3>&- &
+	started=("$traced" $!)
+	eventually grep -qs '"go"' out
+	touch go
+	eventually grep -q '"go".* = 0' out
+	eventually grep -q pipe "/proc/$traced/wchan"
+	kill -TERM "${started[1]}"
+	wait "${started[1]}"
+	[[ $(tail -n 1 out) =~ calls/$traced\ read\(fd:.*\ \.\.\.$ ]] || fail "$(tail -n 3 out)"
+}
+
+@test "the whole machine is traced, but never rec itself" {
+	./calls blocked 3>&- &
+	local traced=$!
+	"$REC" trace -o out -e 'faccessat*,write,*poll' 3>&- &
+	started=("$traced" $!)
+	eventually grep -qs "calls/$traced faccessat" out
+	local threads=("/proc/${started[1]}/task/"*) thread
+	kill -TERM "${started[1]}"
+	wait "${started[1]}"
+	for thread in "${threads[@]##*/}"; do
+		assert_equal "$(grep -c "): [^ ]*/$thread " out)" 0
+	done
+}
+
+@test "-g gives whole stacks without frame pointers" {
+	"$REC" trace -o out -g -e renameat2 -- ./calls files
+	assert_contains "$(awk 'NR > 1 { print $1 }' out | xargs)" "use_files main"
+	assert_equal "$(awk 'END { print $1 }' out)" _start
+}
+
+@test "rep trace prints a recorded trace as rec trace does, without the binary" {
+	"$REC" trace -o live -g -e 'renameat2,unlinkat' -- ./calls files
+	"$REC" trace --record -o calls.data -g -e 'renameat2,unlinkat' -- ./calls files
+	rm calls
+	"$REP" trace -i calls.data >replayed
+	assert_contains "$(cat replayed)" use_files
+	diff <(calls_in live) <(calls_in replayed)
+	assert_equal "$("$REP" trace -i calls.data -e unlinkat --max-stack 1 | wc -l)" 2
+}
+
+@test "perf reads a recorded trace" {
+	require_perf
+	"$REC" trace --record -o calls.data -e getppid -- ./calls many 7
+	for perf in "${PERFS[@]}"; do
+		assert_equal "$("$perf" script -i calls.data -F comm | grep -c calls)" 7
+	done
+}
+
+@test "a trace that an earlier release recorded prints the same" {
+	diff <("$REP" trace -i "$FIXTURES/trace-v1.data") "$FIXTURES/trace-v1.txt"
+}
+
+@test "rep trace refuses a profile" {
+	"$REC" -q -o profile.data -- true
+	run -1 "$REP" trace -i profile.data
+	assert_contains "$output" "holds no trace of system calls"
+}
