@@ -114,6 +114,21 @@ static uint64_t elapsed_ns(const struct writer *writer, const struct moment *mom
 	return moment->time - MIN(moment->time, writer->selection->profile->first_time);
 }
 
+/* The Profiler ranks threads and draws their activity by this column, in microseconds. */
+static void write_cpu_time(struct writer *writer, const struct moment *const *samples, size_t count)
+{
+	const struct profile *profile = writer->selection->profile;
+
+	put(writer, "],\"threadCPUDelta\":[");
+	for (size_t i = 0; i < count; i++) {
+		bool waits = writer->selection->input.wall &&
+			     profile_value(profile, &g_array_index(profile->rows, struct row, samples[i]->row),
+					   COLUMN_WAITING);
+
+		output_json_element(writer->output, i, waits ? 0 : samples[i]->period / 1000);
+	}
+}
+
 static void write_samples(struct writer *writer, const GPtrArray *moments)
 {
 	const struct moment *const *samples = (const struct moment *const *)moments->pdata;
@@ -130,6 +145,8 @@ static void write_samples(struct writer *writer, const GPtrArray *moments)
 	put(writer, "],\"weight\":[");
 	for (size_t i = 0; i < moments->len; i++)
 		output_json_element(writer->output, i, samples[i]->period);
+	if (writer->selection->is_time)
+		write_cpu_time(writer, samples, moments->len);
 	put(writer, "]}");
 }
 
@@ -347,12 +364,13 @@ static json_t *make_meta(const struct selection *selection)
 	for (enum caption_kind kind = 0; kind < CAPTION_KIND_COUNT; kind++)
 		json_array_append_new(categories, json_pack("{ss ss s[s]}", "name", caption_kind_name(kind), "color",
 							    colours[kind], "subcategories", "Other"));
-	return json_pack("{si si ss ss sf sf si si so s[] sb sb sb sb}", "version", GECKO_VERSION,
+	return json_pack("{si si ss ss sf sf si si so s[] sb sb sb sb s{ss ss ss}}", "version", GECKO_VERSION,
 			 "preprocessedProfileVersion", PROCESSED_VERSION, "product", selection->event->name,
 			 "importedFrom", "rep export", "interval", interval_ms(selection), "startTime", start_ms,
 			 "processType", 0, "stackwalk", 1, "categories", categories, "markerSchema", "symbolicated",
 			 true, "symbolicationNotSupported", true, "usesOnlyOneStackType", true,
-			 "sourceCodeIsNotOnSearchfox", true);
+			 "sourceCodeIsNotOnSearchfox", true, "sampleUnits", "time", "ms", "eventDelay", "ms",
+			 "threadCPUDelta", "µs");
 }
 
 static void write_firefox(struct output *output, const struct selection *selection)
@@ -390,6 +408,9 @@ static void write_firefox(struct output *output, const struct selection *selecti
 
 const struct export_format firefox_format = {
 	.name = "firefox",
-	.needs = { .columns = THREAD_COLUMNS, .stacks = true, .detail = DETAIL_INLINES, .timeline = true },
+	.needs = { .columns = THREAD_COLUMNS | COLUMN_BIT(COLUMN_WAITING),
+		   .stacks = true,
+		   .detail = DETAIL_INLINES,
+		   .timeline = true },
 	.write = write_firefox,
 };

@@ -1,5 +1,7 @@
 #include "report/views/browser/branches.h"
 
+#define HOT_PATH_LINES 8 /* so that the callees stay in sight below the callers */
+
 struct branches {
 	const struct histogram *histogram;
 	bool callers_first;
@@ -119,6 +121,7 @@ void branches_open(struct branches *branches, const struct entry *entry, struct 
 		*root = make_root(branches, entry);
 
 	uint64_t least_period = (uint64_t)((double)(*root)->node.weight.period * branches->least_percent / 100);
+	size_t opened_lines = 0;
 
 	g_ptr_array_add(waiting, branch ?: *root);
 	while (waiting->len) {
@@ -127,10 +130,12 @@ void branches_open(struct branches *branches, const struct entry *entry, struct 
 		parent->is_open = true;
 		if (!parent->children)
 			make_children(branches, parent, least_period);
+		opened_lines = (parent->title ? 0 : opened_lines) + parent->node.length + parent->children->len;
 		for (size_t i = 0; i < parent->children->len; i++) {
 			struct branch_node *child = parent->children->pdata[i];
+			bool is_hot = child->node.weight.period > parent->node.weight.period / 2;
 
-			if (all || child->title || child->node.weight.period > parent->node.weight.period / 2)
+			if (all || child->title || (is_hot && opened_lines < HOT_PATH_LINES))
 				g_ptr_array_add(waiting, child);
 		}
 	}

@@ -165,9 +165,10 @@ static void answer_keys(struct browser *browser)
 }
 
 /* Takes @snapshot. */
-static bool browse(const struct report *report, struct snapshot *snapshot, struct live *live, GError **error)
+static bool browse(const struct report *report, const struct annotation_opts *annotation, struct snapshot *snapshot,
+		   struct live *live, GError **error)
 {
-	OWNED(listings) listings = listings_create();
+	OWNED(listings) listings = listings_create(annotation);
 	OWNED(screen) screen = screen_create(error);
 	struct browser browser = { report,
 				   screen,
@@ -196,15 +197,17 @@ static bool browse(const struct report *report, struct snapshot *snapshot, struc
 	return screen != NULL;
 }
 
-bool browse_recording(struct inputs *inputs, const struct report *report, GError **error)
+bool browse_recording(struct inputs *inputs, const struct report *report, const struct annotation_opts *annotation,
+		      GError **error)
 {
 	struct profile_opts needs = browser_needs(report);
 	struct profile *profile = profile_load(inputs, &needs, error);
 
-	return profile && browse(report, snapshot_create(profile), NULL, error);
+	return profile && browse(report, annotation, snapshot_create(profile), NULL, error);
 }
 
-bool browse_live(struct live *live, const struct report *report, GError **error)
+bool browse_live(struct live *live, const struct report *report, const struct annotation_opts *annotation,
+		 GError **error)
 {
-	return browse(report, NULL, live, error);
+	return browse(report, annotation, NULL, live, error);
 }

@@ -1,6 +1,7 @@
 /* The table of `rep` on a terminal: of a recording, or of one that is being made. */
 #pragma once
 
+#include "report/views/annotate/annotation.h"
 #include "report/views/browser/live.h"
 #include "report/views/table/report.h"
 
@@ -10,6 +11,8 @@ bool browser_is_usable(void);
 /** What the browser needs of a profile, beside what @report does. */
 struct profile_opts browser_needs(const struct report *report);
 
-/** Both run until the user quits. */
-bool browse_recording(struct inputs *inputs, const struct report *report, GError **error);
-bool browse_live(struct live *live, const struct report *report, GError **error);
+/** Both run until the user quits. @annotation is for the functions that the user annotates. */
+bool browse_recording(struct inputs *inputs, const struct report *report, const struct annotation_opts *annotation,
+		      GError **error);
+bool browse_live(struct live *live, const struct report *report, const struct annotation_opts *annotation,
+		 GError **error);

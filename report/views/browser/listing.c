@@ -2,7 +2,6 @@
 
 #include "common/cli/escape.h"
 #include "common/cli/text.h"
-#include "report/views/annotate/annotation.h"
 #include "report/views/browser/task.h"
 
 #define MEASURE_WIDTH 8
@@ -19,6 +18,7 @@ static const char help[] = "Up, Down, PgUp, PgDn, Space, Home, End   Move\n"
 			   "q, Esc, Left      Go back to the table";
 
 struct listing {
+	const struct annotation_opts *opts;
 	struct snapshot *snapshot;
 	uint32_t event;
 	struct label label;
@@ -34,6 +34,7 @@ struct listing {
 };
 
 struct listings {
+	const struct annotation_opts *opts;
 	GPtrArray *unfinished;
 };
 
@@ -51,10 +52,11 @@ static void listing_destroy(void *pointer)
 	g_free(listing);
 }
 
-struct listings *listings_create(void)
+struct listings *listings_create(const struct annotation_opts *opts)
 {
 	struct listings *listings = g_new(struct listings, 1);
 
+	listings->opts = opts;
 	listings->unfinished = g_ptr_array_new_with_free_func(listing_destroy);
 	return listings;
 }
@@ -79,9 +81,8 @@ static void annotate(void *pointer)
 {
 	struct listing *listing = pointer;
 
-	listing->annotation =
-		annotation_create(listing->snapshot->profile, listing->event, listing->label.object,
-				  listing->label.function, &(struct annotation_opts){ 0 }, &listing->error);
+	listing->annotation = annotation_create(listing->snapshot->profile, listing->event, listing->label.object,
+						listing->label.function, listing->opts, &listing->error);
 }
 
 static int compare_heat(gconstpointer left, gconstpointer right)
@@ -237,7 +238,8 @@ void listings_browse(struct listings *listings, struct screen *screen, struct sn
 {
 	struct listing *listing = g_new(struct listing, 1);
 
-	*listing = (struct listing){ .snapshot = snapshot_share(snapshot),
+	*listing = (struct listing){ .opts = listings->opts,
+				     .snapshot = snapshot_share(snapshot),
 				     .event = event,
 				     .label = *labels_at(snapshot->labels, label),
 				     .shown = g_ptr_array_new(),

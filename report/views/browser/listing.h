@@ -1,13 +1,15 @@
 /* The browser's view of one function's source and instructions. */
 #pragma once
 
+#include "report/views/annotate/annotation.h"
 #include "report/views/browser/pane.h"
 #include "report/views/browser/snapshot.h"
 
 /** Listings that the user has left before they were ready, since reading debug information cannot be interrupted. */
 struct listings;
 
-struct listings *listings_create(void);
+/** @opts must outlive it. */
+struct listings *listings_create(const struct annotation_opts *opts);
 /** Waits for them. */
 void listings_destroy(struct listings *listings);
 DEFINE_OWNED(listings)

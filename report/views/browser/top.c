@@ -16,6 +16,7 @@
 struct top_opts {
 	struct input_opts input;
 	struct report_opts report;
+	struct annotation_opts annotation;
 	uint64_t tick_ns;
 	unsigned refreshes;
 	bool zero, stdio;
@@ -157,7 +158,8 @@ static bool show(struct top_opts *opts, struct inputs *inputs, struct recorder *
 
 	struct live_opts watching = { browser_needs(&report), opts->tick_ns, opts->zero ? 1 : WINDOW_TICKS };
 	OWNED(live) live = live_start(inputs, &watching);
-	bool shown = prints ? print_live(live, &report, opts->refreshes, error) : browse_live(live, &report, error);
+	bool shown = prints ? print_live(live, &report, opts->refreshes, error)
+			    : browse_live(live, &report, &opts->annotation, error);
 
 	if (live_has_ended(live, shown ? error : NULL))
 		return shown && !*error;
