@@ -3,13 +3,13 @@
  * every process that ran one binary shares its locations.
  */
 #include "common/cli/escape.h"
+#include "common/machine/container.h"
 #include "report/export/formats.h"
 #include "report/stacks/threads.h"
 
 #include <libdeflate.h>
 #include <pprof.pb-c.h>
 
-#define CONTAINER_ID_DIGITS 64
 #define LABELS_MAX 8
 
 struct function_entry {
@@ -191,18 +191,6 @@ static void add_id_label(struct writer *writer, struct label_list *list, const c
 		add_label(writer, list, key)->number = id;
 }
 
-/* Docker, containerd, CRI-O and Podman all put the id in the cgroup's path. Elsewhere the path is all there is. */
-static char *container_of_cgroup(const char *path)
-{
-	for (const char *at = path; *at; at++) {
-		size_t digits = strspn(at, "0123456789abcdef");
-
-		if (digits == CONTAINER_ID_DIGITS)
-			return g_strndup(at, digits);
-	}
-	return g_strdup(path);
-}
-
 static GString *pack_labels(struct writer *writer, const struct row *row)
 {
 	const struct profile *profile = writer->selection->profile;
@@ -216,7 +204,8 @@ static GString *pack_labels(struct writer *writer, const struct row *row)
 	add_id_label(writer, &list, "tid", profile_value(profile, row, COLUMN_TID));
 	add_text_label(writer, &list, "host", profile_text(profile, row, COLUMN_HOST));
 	if (cgroup && cgroup[0] == '/') {
-		g_autofree char *container = container_of_cgroup(cgroup);
+		const char *id = container_id_in(cgroup);
+		g_autofree char *container = id ? g_strndup(id, CONTAINER_ID_LENGTH) : g_strdup(cgroup);
 
 		add_text_label(writer, &list, "cgroup", cgroup);
 		add_text_label(writer, &list, "container", container);
