@@ -26,10 +26,19 @@ static bool is_copied(const struct record *record)
 
 	if (note_decode(record, &note))
 		return note.kind != NOTE_PADDING && note.kind != NOTE_FEATURE_PART && note.kind != NOTE_FEATURES_FOLLOW;
-	if (record->type == RECORD_EVENT_UPDATE)
+	switch (record->type) {
+	case RECORD_EVENT_UPDATE:
 		return true;
-	return record->type < RECORD_TYPE_COUNT && record_type_name(record->type) && !preamble_has_type(record->type) &&
-	       record->type != RECORD_AUXTRACE && record->type != RECORD_AUXTRACE_INFO;
+	case RECORD_AUXTRACE:
+	case RECORD_AUXTRACE_INFO:
+	case RECORD_COMPRESSED:
+	case RECORD_COMPRESSED2:
+	case RECORD_FINISHED_ROUND:
+		return false;
+	default:
+		return record->type < RECORD_TYPE_COUNT && record_type_name(record->type) &&
+		       !preamble_has_type(record->type);
+	}
 }
 
 static bool copy_records(struct copy *copy, GError **error)
@@ -42,6 +51,8 @@ static bool copy_records(struct copy *copy, GError **error)
 	for (uint64_t count = 1; (record = reader_next(copy->reader)); count++) {
 		if (record->event && record->event->index >= event_count)
 			break;
+		if (record->type == RECORD_ID_INDEX)
+			copy->output.cpu_count = MAX(copy->output.cpu_count, lost_features_count_cpus(record));
 		if (is_copied(record) && !rewriter_add(copy->rewriter, record, false))
 			reader_reject(copy->reader, record);
 		if (count % RECORDS_PER_ROUND)

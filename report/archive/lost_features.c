@@ -66,6 +66,24 @@ bool lost_features_add_formats(struct header *header)
 	return true;
 }
 
+uint32_t lost_features_count_cpus(const struct record *index)
+{
+	enum {
+		ID,
+		DESCRIPTOR,
+		CPU,
+		THREAD,
+		ENTRY_WORDS
+	};
+	struct cursor body = record_body(index);
+	struct words entries = cursor_words(&body, cursor_u64(&body) * ENTRY_WORDS);
+	uint32_t count = 0;
+
+	for (size_t at = CPU; at < entries.count; at += ENTRY_WORDS)
+		count = MAX(count, (uint32_t)words_at(entries, at) + 1);
+	return count;
+}
+
 void lost_features_add_cpus(struct header *header, uint32_t cpu_count)
 {
 	const uint32_t available_and_online[] = { cpu_count, cpu_count };

@@ -1,10 +1,13 @@
 /* perf writes its features last, so a killed one leaves none. These stand in for those that perf cannot do without. */
 #pragma once
 
-#include "format/header.h"
+#include "format/record.h"
 
 /** If tracepoints lack their formats, give each one with only the common fields. Returns whether it did. */
 bool lost_features_add_formats(struct header *header);
+
+/** One more than the highest CPU in an ID_INDEX record. */
+uint32_t lost_features_count_cpus(const struct record *index);
 
 /** Unless it is known. perf shows a sample from any higher CPU as one from CPU 0. */
 void lost_features_add_cpus(struct header *header, uint32_t cpu_count);

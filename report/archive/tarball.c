@@ -8,7 +8,9 @@
 #include <zstd.h>
 
 #define RECORDING_LEVEL 3
-#define CODE_LEVEL 9
+#define CODE_LEVEL 8
+/* Machine code repeats itself in shorter runs than text. */
+#define SHORTEST_MATCH 4
 #define JOB_SIZE (8 << 20)
 #define THREADS_MAX 16
 #define PIECE_SIZE (4 << 20)
@@ -77,6 +79,7 @@ struct tarball *tarball_create(int fd, GError **error)
 	ZSTD_CCtx_setParameter(tarball->compressor, ZSTD_c_checksumFlag, 1);
 	ZSTD_CCtx_setParameter(tarball->compressor, ZSTD_c_nbWorkers, MIN(g_get_num_processors(), THREADS_MAX));
 	ZSTD_CCtx_setParameter(tarball->compressor, ZSTD_c_jobSize, JOB_SIZE);
+	ZSTD_CCtx_setParameter(tarball->compressor, ZSTD_c_minMatch, SHORTEST_MATCH);
 	lib.write_set_format_gnutar(tarball->archive); /* which keeps names as bytes, of any length */
 	lib.write_set_bytes_per_block(tarball->archive, 0);
 	lib.write_open(tarball->archive, tarball, NULL, take_tar_bytes, NULL);

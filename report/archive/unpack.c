@@ -68,12 +68,9 @@ static char *resolve(const char *name, const char *folder)
 
 static bool check_expansion(const struct unpacking *unpacking, uint64_t more, GError **error)
 {
-	g_autofree char *limit = NULL;
-
-	if (more <= unpacking->limit - unpacking->expanded)
-		return true;
-	limit = g_format_size_full(unpacking->limit, G_FORMAT_SIZE_IEC_UNITS);
-	return fail(error, "it expands past %s, the limit for an archive of its size", limit);
+	return more <= unpacking->limit - unpacking->expanded ||
+	       fail(error, "it expands past %u MiB, the limit for an archive of its size",
+		    (unsigned)(unpacking->limit >> 20));
 }
 
 static bool fail_archive(const struct unpacking *unpacking, struct archive *archive, GError **error)

@@ -86,13 +86,15 @@ record_with_perf() {
 
 @test "--names-only makes a perf recording small and self-contained" {
 	build_split app
-	SECRET=in-the-environment record_with_perf -N -F 500 --call-graph dwarf,16384 ./app 0.1
+	echo 'exec env -i SECRET=in-the-environment ./app 0.1' >launch
+	record_with_perf -N -F 500 --call-graph dwarf,16384 sh launch
 	grep -qa in-the-environment perf.data
 	"$REP" archive -q --names-only -o small.data
 	run -1 grep -qa in-the-environment small.data
-	views "$REP" >home.txt
+	"$REP" --stdio >home.txt
+	grep -q app_hot home.txt
 	rm app
-	views elsewhere -i small.data | cmp - home.txt
+	elsewhere --stdio -i small.data | cmp - home.txt
 	assert_perfs_agree small.data
 }
 
@@ -119,9 +121,9 @@ record_with_perf() {
 	tar -cPf bad.tar perf.data link --transform "s|^file|../escaped|" file
 	tar -rPf bad.tar --transform "s|^file|$PWD/absolute|" file
 	tar -rPf bad.tar --transform "s|^file|link/through|" file
-	find . | sort >before
+	before=$(find . | sort)
 	(cd inside/deeper && TMPDIR=../../temporary "$REP" --stdio -i ../../bad.tar | grep -q sixty)
-	find . | sort | diff - before
+	assert_equal "$(find . | sort)" "$before"
 }
 
 @test "a bomb and a damaged archive are refused in one line" {
@@ -131,7 +133,7 @@ record_with_perf() {
 	head -c 300M /dev/zero | zstd -q >plain.zst
 	for bomb in sparse.tar.zst plain.zst; do
 		run -1 "$REP" --stdio -i $bomb
-		assert_equal "$output" "rep: cannot read '$bomb': it expands past 256.0 MiB, the limit for an archive of its size"
+		assert_equal "$output" "rep: cannot read '$bomb': it expands past 256 MiB, the limit for an archive of its size"
 	done
 	head -c 1000 "$FIXTURES/archive-v1.tar.zst" >cut.tar.zst
 	run -1 "$REP" --stdio -i cut.tar.zst
