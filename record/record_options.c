@@ -87,7 +87,7 @@ static bool parse_synthesis(void *target, const char *value, GError **error)
 	struct synthesis_opts *left_out = target;
 	g_auto(GStrv) words = g_strsplit(value, ",", -1);
 
-	*left_out = (struct synthesis_opts){ true, true, true };
+	left_out->no_threads = left_out->no_mappings = left_out->no_cgroups = true;
 	for (char **word = words; *word; word++) {
 		bool all = g_str_equal(*word, "all"), mappings = g_str_equal(*word, "mmap");
 		bool threads = g_str_equal(*word, "task"), cgroups = g_str_equal(*word, "cgroup");
@@ -119,6 +119,7 @@ static bool parse_no_buffering(void *target, G_GNUC_UNUSED const char *value, G_
 
 static const struct cli_option stack_options[] = {
 	{ "off-cpu", 0, cli_flag, AT(session.off_cpu), NULL, "also record where threads wait; implies -g" },
+	{ "latency", 0, cli_flag, AT(sampling.switch_events), NULL, "the same as --switch-events" },
 	{ "keep-stacks", 0, cli_flag, AT(session.keep_stacks), NULL, "write raw stack dumps, for rep to unwind" },
 	{ "join-stacks", 0, cli_flag, AT(session.join_stacks), NULL, "complete cut stacks from a thread's others" },
 	{ 0 },
@@ -152,6 +153,8 @@ static const struct cli_option running_options[] = {
 	{ "per-thread", 0, cli_flag, AT(sampling.no_inherit), NULL, "the same as --no-inherit" },
 	{ "synth", 0, parse_synthesis, AT(session.synthesis), "WHAT",
 	  "what to describe of running tasks: no, all, task, mmap, cgroup" },
+	{ "proc-map-timeout", 0, cli_uint, AT(session.synthesis.patience_ms), "MS",
+	  "how long to wait for a process's mappings" },
 	{ "dry-run", 0, cli_flag, AT(dry_run), NULL, "check the command line, and exit" },
 	{ 0 },
 };
@@ -164,7 +167,6 @@ static const struct cli_option ignored_options[] = {
 	{ "affinity", 0, cli_ignore, 0, "node|cpu", "the scheduler places the threads" },
 	{ "mmap-flush", 0, cli_ignore, 0, "SIZE", "rings are read whole" },
 	{ "num-thread-synthesize", 0, cli_ignore, 0, "N", "one thread describes the tasks" },
-	{ "proc-map-timeout", 0, cli_ignore, 0, "MS", "mappings are read in full" },
 	{ 0 },
 };
 

@@ -50,17 +50,13 @@ bool mapping_line_parse(char *line, struct mmap_record *mmap)
 	return true;
 }
 
-static void describe_mappings(GByteArray *out, pid_t pid, pid_t tid, const struct task_description *wanted)
+void describe_mappings(GByteArray *out, pid_t pid, char *maps, bool with_data, const struct stamp *stamp)
 {
-	g_autofree char *path = g_strdup_printf("/proc/%d/maps", tid);
-	g_autofree char *text = NULL;
 	struct mmap_record mmap = { .pid = pid, .tid = pid, .mode = MODE_USER };
 
-	if (!g_file_get_contents(path, &text, NULL, NULL))
-		return;
-	for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
-		if (mapping_line_parse(line, &mmap) && (mmap.prot & PROT_EXEC || (wanted->data_mappings && mmap.prot)))
-			mmap_encode(out, &mmap, wanted->stamp);
+	for (char *line; (line = strsep(&maps, "\n"));)
+		if (mapping_line_parse(line, &mmap) && (mmap.prot & PROT_EXEC || (with_data && mmap.prot)))
+			mmap_encode(out, &mmap, stamp);
 }
 
 static void describe_thread(GByteArray *out, const struct proc_task *process, pid_t tid, const struct stamp *stamp)
@@ -75,22 +71,19 @@ static void describe_thread(GByteArray *out, const struct proc_task *process, pi
 	comm_encode(out, &(struct comm_record){ process->pid, tid, .name = thread.name }, stamp);
 }
 
-void describe_process(GByteArray *out, pid_t pid, const struct task_description *wanted)
+void describe_threads(GByteArray *out, pid_t pid, const struct stamp *stamp)
 {
 	struct proc_task process;
 
 	if (!proc_read_task(pid, &process))
 		return;
+	describe_thread(out, &process, pid, stamp);
 
-	g_autoptr(GArray) tids = process.thread_count > 1
-					 ? proc_threads(pid)
-					 : g_array_append_val(g_array_new(FALSE, FALSE, sizeof(pid)), pid);
+	g_autoptr(GArray) tids = process.thread_count > 1 ? proc_threads(pid) : NULL;
 
-	for (size_t i = 0; wanted->threads && i < tids->len; i++)
-		describe_thread(out, &process, g_array_index(tids, pid_t, i), wanted->stamp);
-	/* A first thread that has ended before the others shows no mappings. */
-	if (wanted->mappings && tids->len)
-		describe_mappings(out, pid, process.ended ? g_array_index(tids, pid_t, tids->len - 1) : pid, wanted);
+	for (size_t i = 0; tids && i < tids->len; i++)
+		if (g_array_index(tids, pid_t, i) != pid)
+			describe_thread(out, &process, g_array_index(tids, pid_t, i), stamp);
 }
 
 void describe_cgroups(GByteArray *out, const struct stamp *stamp)

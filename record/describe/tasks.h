@@ -3,14 +3,11 @@
 
 #include "format/record.h"
 
-struct task_description {
-	const struct stamp *stamp;
-	bool threads, mappings;
-	bool data_mappings; /* not only the executable ones */
-};
+/** Append FORK and COMM for each thread of @pid. Nothing if it is gone. */
+void describe_threads(GByteArray *out, pid_t pid, const struct stamp *stamp);
 
-/** Append FORK and COMM for each thread of @pid, and MMAP2 for its mappings. Nothing if it is gone. */
-void describe_process(GByteArray *out, pid_t pid, const struct task_description *wanted);
+/** Append MMAP2 for the executable mappings, or @with_data for all, in the text of /proc/PID/maps, which it changes. */
+void describe_mappings(GByteArray *out, pid_t pid, char *maps, bool with_data, const struct stamp *stamp);
 
 /** Append CGROUP for every cgroup. */
 void describe_cgroups(GByteArray *out, const struct stamp *stamp);

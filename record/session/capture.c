@@ -5,7 +5,6 @@
 #include "record/describe/kernel.h"
 #include "record/describe/tasks.h"
 #include "record/rings/budget.h"
-#include "record/target/proc.h"
 
 #include <sys/resource.h>
 #include <time.h>
@@ -62,16 +61,26 @@ static struct ring_sizes apply_budget(const struct session_opts *opts, const str
 	return budget.rings;
 }
 
+/* 0 once it has been merged into the first event. */
+static size_t side_band_index(const struct event_list *events)
+{
+	for (size_t i = 0; i < events->events->len; i++)
+		if (event_list_at(events, i)->is_side_band)
+			return i;
+	return 0;
+}
+
 /* Saves a descriptor for every thread and CPU, at the price of the side band's own ring. */
 static void merge_side_band(struct event_list *events)
 {
-	const struct perf_event_attr *from = &event_list_at(events, events->events->len - 1)->attr;
+	const struct perf_event_attr *from = &event_list_at(events, side_band_index(events))->attr;
 	struct perf_event_attr *to = &event_list_at(events, 0)->attr;
 
 	to->mmap = to->mmap2 = to->comm = to->comm_exec = to->task = true;
 	to->build_id = from->build_id;
 	to->mmap_data = from->mmap_data;
-	g_ptr_array_remove_index(events->events, events->events->len - 1);
+	to->cgroup = from->cgroup;
+	g_ptr_array_remove_index(events->events, side_band_index(events));
 }
 
 /* perf would show the frames of a frame-pointer chain as well as those that it unwinds from the dump. */
@@ -131,7 +140,7 @@ static struct stamp blank_stamp(const struct capture *capture)
 
 static const struct event *side_band_event(const struct capture *capture)
 {
-	return header_event(capture->header, capture->rings->side_band->len ? capture->header->events->len - 1 : 0);
+	return header_event(capture->header, side_band_index(capture->opts->events));
 }
 
 static bool samples_kernel(const struct capture *capture)
@@ -231,57 +240,11 @@ static void describe_machine(struct capture *capture)
 	feed_add_described(capture->feed, records);
 }
 
-static GArray *target_processes(const struct target *target)
-{
-	if (target->kind == TARGET_CPUS)
-		return proc_processes();
-
-	GArray *pids = g_array_new(FALSE, FALSE, sizeof(pid_t));
-
-	for (size_t i = 0; i < target->threads->len; i++) {
-		pid_t pid = g_array_index(target->threads, struct target_thread, i).pid;
-
-		if (!pids->len || g_array_index(pids, pid_t, pids->len - 1) != pid)
-			g_array_append_val(pids, pid);
-	}
-	return pids;
-}
-
-static void describe_target(struct capture *capture)
-{
-	const struct synthesis_opts *synthesis = &capture->opts->synthesis;
-	g_autoptr(GArray) pids = target_processes(capture->target);
-	struct stamp stamp = blank_stamp(capture);
-	struct task_description wanted = {
-		.stamp = &stamp,
-		.threads = !synthesis->no_threads,
-		.mappings = !synthesis->no_mappings,
-		.data_mappings = side_band_event(capture)->attr.mmap_data,
-	};
-
-	for (size_t i = 0; i < pids->len; i++) {
-		GByteArray *records = g_byte_array_new();
-
-		describe_process(records, g_array_index(pids, pid_t, i), &wanted);
-		feed_add_described(capture->feed, records);
-	}
-}
-
-/* It is sampled from its exec on, but is renamed a moment into that. */
-static void describe_command(struct capture *capture)
-{
-	pid_t pid = g_array_index(capture->target->threads, struct target_thread, 0).pid;
-	struct stamp stamp = blank_stamp(capture);
-	GByteArray *records = g_byte_array_new();
-
-	comm_encode(records, &(struct comm_record){ pid, pid, .name = "rec-exec" }, &stamp);
-	feed_add_described(capture->feed, records);
-}
-
 bool capture_start(struct capture *capture, GError **error)
 {
 	const struct session_opts *opts = capture->opts;
 	struct drain_opts drain_opts = { opts->drain_threads, opts->realtime_priority, feed_sink(capture->feed) };
+	struct stamp stamp = blank_stamp(capture);
 
 	capture->drain = drain_create(capture->rings, capture->header, &drain_opts, error);
 	if (!capture->drain)
@@ -289,10 +252,8 @@ bool capture_start(struct capture *capture, GError **error)
 	/* What changes while /proc is read is then recorded as well, and applied after what was read. */
 	event_list_enable_side_band(opts->events);
 	describe_machine(capture);
-	if (capture->target->kind == TARGET_COMMAND)
-		describe_command(capture);
-	else
-		describe_target(capture);
+	describe_running(capture->target, &opts->synthesis, side_band_event(capture)->attr.mmap_data, &stamp,
+			 feed_add_described, capture->feed);
 	drain_make_round(capture->drain);
 	return true;
 }

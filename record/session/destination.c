@@ -183,7 +183,7 @@ static void say_summary(const struct file *file, const struct file_summary *summ
 {
 	/* What a full ring drops is counted both ways; what the hardware drops, only as samples. */
 	uint64_t lost = MAX(summary->lost_records, summary->lost_samples);
-	g_autofree char *size = g_format_size(summary->size);
+	bool large = summary->size >= 1000000;
 
 	if (summary->overloaded_samples)
 		say("unwinding fell behind: %" PRIu64
@@ -191,9 +191,9 @@ static void say_summary(const struct file *file, const struct file_summary *summ
 		    summary->overloaded_samples);
 	if (summary->names_skipped)
 		say("interrupted: the file is complete, but rep needs the binaries for some names");
-	say("wrote %" PRIu64 " sample%s to %s (%" PRIu64 " lost, %s)%s", summary->samples,
-	    summary->samples == 1 ? "" : "s", shown_name(file), lost, size,
-	    lost ? "; a larger -m or a lower rate avoids losses" : "");
+	say("wrote %" PRIu64 " sample%s to %s (%" PRIu64 " lost, %.1f %s)%s", summary->samples,
+	    summary->samples == 1 ? "" : "s", shown_name(file), lost, (double)summary->size / (large ? 1e6 : 1e3),
+	    large ? "MB" : "kB", lost ? "; a larger -m or a lower rate avoids losses" : "");
 }
 
 static void settle(struct file *file, const struct file_summary *summary, const GError *error)

@@ -164,14 +164,15 @@ struct drain_sink feed_sink(struct feed *feed)
 	return (struct drain_sink){ feed, take_side_band, take_samples, is_full, end_round };
 }
 
-void feed_add_described(struct feed *feed, GByteArray *records)
+void feed_add_described(void *feed, GByteArray *records)
 {
+	struct pipeline *pipeline = ((struct feed *)feed)->opts.pipeline;
 	g_autoptr(GBytes) block = g_byte_array_free_to_bytes(records);
 
 	if (!g_bytes_get_size(block))
 		return;
-	pipeline_notice(feed->opts.pipeline, block);
-	pipeline_push(feed->opts.pipeline, g_steal_pointer(&block));
+	pipeline_notice(pipeline, block);
+	pipeline_push(pipeline, g_steal_pointer(&block));
 }
 
 void feed_release_history(struct feed *feed)

@@ -31,7 +31,7 @@ void feed_destroy(struct feed *feed);
 struct drain_sink feed_sink(struct feed *feed);
 
 /** Takes records of our own making, which bypass the history. */
-void feed_add_described(struct feed *feed, GByteArray *records);
+void feed_add_described(void *feed, GByteArray *records);
 
 /** With --off-cpu, add what has passed of the waits that have gone on for at least @least_ns. */
 void feed_add_ongoing_waits(struct feed *feed, uint64_t least_ns);

@@ -7,6 +7,7 @@
 #include "record/target/signals.h"
 #include "record/target/workload.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -48,10 +49,19 @@ static void session_deinit(struct session *session)
 	g_clear_error(&session->error);
 }
 
+/* A file of ours that took the number of a closed standard stream would get our messages. */
+static void fill_closed_streams(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/dev/null", O_RDONLY | O_CLOEXEC);
+}
+
 static bool prepare(struct session *session, GError **error)
 {
 	const struct session_opts *opts = session->opts;
 
+	fill_closed_streams();
 	if ((opts->control && !(session->control = control_create(opts->control, error))) ||
 	    (opts->output.path && !(session->destination = destination_create(&opts->output, opts->quiet, error))))
 		return false;
@@ -243,8 +253,7 @@ static int follow_file(struct session *session)
 static bool is_over(struct session *session)
 {
 	return session->stopping || session->error || (session->workload && workload_has_ended(session->workload)) ||
-	       target_is_gone(session->target) || pipeline_failed(session->capture->pipeline) ||
-	       (session->destination && destination_failed(session->destination));
+	       target_is_gone(session->target) || pipeline_failed(session->capture->pipeline);
 }
 
 static void steer(struct session *session)

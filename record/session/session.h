@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "record/describe/running.h"
 #include "record/events/list.h"
 #include "record/session/destination.h"
 
@@ -26,11 +27,6 @@ struct session_hooks {
 	bool (*record)(void *context, const struct record *record);
 	/** On the pipeline's thread: no more records are ready for now. */
 	void (*idle)(void *context);
-};
-
-/** What is left undescribed of the state before the recording. */
-struct synthesis_opts {
-	bool no_threads, no_mappings, no_cgroups;
 };
 
 struct session_opts {

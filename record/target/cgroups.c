@@ -1,14 +1,14 @@
 #include "record/target/cgroups.h"
 
+#include "common/machine/container.h"
+
 #include <dirent.h>
 #include <fcntl.h>
 #include <mntent.h>
 #include <stdio.h>
 #include <string.h>
 
-#define CONTAINER_ID_LENGTH 64
 #define SHORTEST_ID_PREFIX 4
-#define HEX_DIGITS "0123456789abcdef"
 
 char *cgroups_mount_point(void)
 {
@@ -52,22 +52,13 @@ GPtrArray *cgroups_list(const char *mount_point)
 	return paths;
 }
 
-/* Runtimes name a container's cgroup ID, docker-ID.scope, cri-containerd-ID.scope, crio-ID.scope or libpod-ID.scope. */
 static bool is_container(const char *path, const char *id_prefix)
 {
 	const char *name = strrchr(path, '/') + 1;
+	const char *id = container_id_in(name);
 
 	/* Podman and CRI-O put the same id on the cgroup of the container's monitor. */
-	if (strstr(name, "conmon"))
-		return false;
-	while (*name) {
-		size_t digits = strspn(name, HEX_DIGITS);
-
-		if (digits == CONTAINER_ID_LENGTH)
-			return g_str_has_prefix(name, id_prefix);
-		name += digits ?: 1;
-	}
-	return false;
+	return id && g_str_has_prefix(id, id_prefix) && !strstr(name, "conmon");
 }
 
 static char *find_container(const char *mount_point, const char *id_prefix, GError **error)

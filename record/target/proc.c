@@ -1,10 +1,12 @@
 #include "record/target/proc.h"
 
+#include <errno.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #define FIRST_PID_NAMESPACE_INODE 0xeffffffcU
 
@@ -64,6 +66,14 @@ bool proc_read_task(pid_t tid, struct proc_task *task)
 	};
 	g_strlcpy(task->name, name, sizeof(task->name));
 	return task->pid > 0;
+}
+
+bool proc_may_inspect(pid_t tid)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d/exe", tid);
+	char first;
+
+	return readlink(path, &first, sizeof(first)) >= 0 || errno != EACCES;
 }
 
 bool proc_in_first_pid_namespace(void)

@@ -22,6 +22,9 @@ struct proc_task {
 
 bool proc_read_task(pid_t tid, struct proc_task *task);
 
+/** False for another user's task, and for one of our own that guards its memory, such as ssh-agent. */
+bool proc_may_inspect(pid_t tid);
+
 /** Whether our pids are those that the kernel uses itself. */
 bool proc_in_first_pid_namespace(void);
 

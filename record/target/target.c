@@ -128,10 +128,10 @@ static bool add_user(struct target *target, const char *user, GError **error)
 		pid_t pid = g_array_index(pids, pid_t, i);
 		struct proc_task task;
 
-		if (pid != getpid() && proc_read_task(pid, &task) && task.uid == uid)
+		if (pid != getpid() && proc_read_task(pid, &task) && task.uid == uid && proc_may_inspect(pid))
 			add_process(target, pid);
 	}
-	return target->threads->len || fail(error, "the user '%s' has no process", user);
+	return target->threads->len || fail(error, "the user '%s' has no process that we may watch", user);
 }
 
 static int compare_threads(const void *a, const void *b)
