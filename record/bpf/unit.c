@@ -205,7 +205,7 @@ static bool attach_program(struct bpf_unit *unit, const struct bpf_program *prog
 			    unit->name, bpf_program__section_name(program), bpf_program__name(program));
 	if (!link)
 		return fail_step(unit, "attach", errno, error);
-	fd = -1; /* the link has it */
+	g_steal_fd(&fd); /* the link has it */
 	g_ptr_array_add(unit->links, link);
 	return true;
 }

@@ -94,7 +94,7 @@ static void set_call_graph(struct live_event *event, const struct sampling *samp
 		attr->branch_sample_type = PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_CALL_STACK |
 					   PERF_SAMPLE_BRANCH_NO_CYCLES | PERF_SAMPLE_BRANCH_NO_FLAGS |
 					   PERF_SAMPLE_BRANCH_HW_INDEX;
-	} else if (mode == CALL_GRAPH_DWARF && REGISTERS_ALL) {
+	} else if (mode == CALL_GRAPH_DWARF && REGISTERS_ALL != 0) {
 		attr->sample_regs_user |= REGISTERS_ALL;
 		attr->sample_stack_user = own->dump_bytes ?: shared->dump_bytes ?: default_bytes ?: DEFAULT_DUMP_BYTES;
 	} else {

@@ -36,6 +36,21 @@ static bool is_shown_on(const struct live_event *event, int cpu, bool is_first_c
 	return event->unsupported || (event->tool && is_first_cpu);
 }
 
+/* Software events never wait for a counter, though in a cgroup or on chosen CPUs their times can look as if they did.
+ */
+static bool can_be_multiplexed(const struct event_list *events, const struct live_event *event)
+{
+	for (size_t i = 0; i < events->events->len; i++) {
+		const struct live_event *other = event_list_at(events, i);
+		uint32_t type = other->attr.type;
+
+		if (other->leader == event->leader && !other->unsupported && type != PERF_TYPE_SOFTWARE &&
+		    type != PERF_TYPE_TRACEPOINT && type != PERF_TYPE_BREAKPOINT)
+			return true;
+	}
+	return false;
+}
+
 static void add_rows(struct tally *tally, struct row row, const struct target *target, bool per_cpu)
 {
 	if (!per_cpu)
@@ -65,6 +80,7 @@ struct tally *tally_create(const struct event_list *events, const struct target 
 		while (!opts->per_cpu && i < events->events->len &&
 		       is_another_instance(event_list_at(events, i), row.event));
 		row.count = i - row.first;
+		row.can_be_multiplexed = can_be_multiplexed(events, row.event);
 		row.cgroup = cgroup ? cgroup->name : target->cgroups->len ? "" : NULL;
 		add_rows(&tally, row, target, opts->per_cpu);
 	}
@@ -143,6 +159,9 @@ static struct reading read_change(const struct tally *tally, struct row *row)
 
 static void row_add_reading(struct row *row, struct reading reading, bool scales)
 {
+	if (!row->can_be_multiplexed)
+		reading.running_ns = reading.enabled_ns = MAX(reading.running_ns, reading.enabled_ns);
+
 	bool was_multiplexed = reading.running_ns && reading.running_ns < reading.enabled_ns;
 	double factor = scales && was_multiplexed ? (double)reading.enabled_ns / reading.running_ns : 1;
 

@@ -18,9 +18,10 @@ double average_error_percent(const struct average *average);
 
 struct row {
 	const struct live_event *event;
-	size_t first, count;  /* in the list; the instances of an uncore PMU share a row */
-	int cpu;	      /* -1 for the sum of all */
-	const char *cgroup;   /* or NULL */
+	size_t first, count; /* in the list; the instances of an uncore PMU share a row */
+	int cpu;	     /* -1 for the sum of all */
+	const char *cgroup;  /* or NULL */
+	bool can_be_multiplexed;
 	struct reading last;  /* at the end of the period before */
 	struct average value; /* scaled up for the time without a counter, in the event's own units */
 	struct average enabled_ns, running_ns;

@@ -1,7 +1,14 @@
+#include "record/events/catalog.h"
 #include "record/events/list.h"
 #include "record/events/syntax.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+/* In place of the real one, which would compare nearly every input with all of the machine's events. */
+char *catalog_suggest(G_GNUC_UNUSED const char *typed, G_GNUC_UNUSED const GPtrArray *pmus)
+{
+	return g_strdup("");
+}
 
 /* Resolving these would run a compiler, or define probes. */
 static bool has_side_effects(const GPtrArray *clauses)

@@ -295,6 +295,19 @@ static void multiplexed_counts_are_scaled(void **state)
 	assert_false(row_is_counted(tally_row(tally, 2)));
 }
 
+static void software_counts_are_never_scaled(void **state)
+{
+	struct bench *bench = *state;
+
+	open_counting(bench, "cs");
+	set_reading(bench, 0, (struct reading){ 100, 1000, 250 });
+
+	OWNED(tally) tally = tally_create(bench->list, &bench->target, NULL, &(struct tally_opts){ 0 });
+
+	tally_add_period(tally, 1000, NULL);
+	assert_int_equal(tally_row(tally, 0)->value.mean, 4 * 100);
+}
+
 static void uncore_instances_share_a_row_and_a_unit(void **state)
 {
 	struct bench *bench = *state;
@@ -351,6 +364,7 @@ int main(void)
 		TEST(an_old_kernel_refuses_what_was_asked_for_by_name),
 		TEST(a_weak_group_falls_apart),
 		TEST(multiplexed_counts_are_scaled),
+		TEST(software_counts_are_never_scaled),
 		TEST(uncore_instances_share_a_row_and_a_unit),
 		TEST(the_spread_is_the_standard_error_of_the_mean),
 	};

@@ -18,7 +18,7 @@ int main(int argc, char **argv)
 		syscall(SYS_sched_rr_get_interval, mark, i);
 		knocks = i;
 		if (!count)
-			usleep(50);
+			usleep(200);
 	}
 	return 0;
 }
