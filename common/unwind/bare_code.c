@@ -25,6 +25,13 @@ bool bare_code_is_signal_return(const struct binary *binary, uint64_t vaddr)
 	return binary->machine == EM_X86_64 && CODE_IS(binary, vaddr + 1, "\x48\xc7\xc0\x0f\0\0\0\x0f\x05");
 }
 
+/* What the first function of a context from glibc's makecontext() returns to: mov %rbx, %rsp; mov (%rsp), %rdi */
+static bool is_context_return(const struct binary *binary, uint64_t vaddr)
+{
+	vaddr += is_branch_target_mark(binary, vaddr + 1) ? 5 : 1;
+	return binary->machine == EM_X86_64 && CODE_IS(binary, vaddr, "\x48\x89\xdc\x48\x8b\x3c\x24");
+}
+
 static const struct section *find_plt(const struct binary *binary, uint64_t vaddr)
 {
 	for (size_t i = 0; i < binary->section_count; i++) {
@@ -106,6 +113,10 @@ bool bare_code_rule(const struct binary *binary, const struct architecture *arch
 
 	if (bare_code_is_signal_return(binary, vaddr)) {
 		*rule = rule_for_signal_return(arch);
+		return true;
+	}
+	if (is_context_return(binary, vaddr)) {
+		rule->kind = RULE_ROOT;
 		return true;
 	}
 	if (arch->link != NO_REGISTER) {

@@ -77,10 +77,13 @@ check_shape() {
 	check_shape register 'by_rbx;clobbers_rbx;middle'
 }
 
-@test "a thread's stack is whole" {
+@test "the stacks of a thread and of a coroutine are whole" {
 	build_stacks
 	record_stacks -g -- ./stacks thread
 	expect_stacks 100 ';leaf$' '^[^;]*;[^[;][^;]*;[^;]*;in_thread;middle;leaf$'
+	record_stacks -g -- ./stacks context
+	expect_stacks 100 ';leaf$' ';in_context;in_thread;middle;leaf$'
+	refute_contains "$(grep ';leaf ' folded)" '[cut]'
 }
 
 @test "code without tables is crossed by its frame pointer" {

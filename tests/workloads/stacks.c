@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <ucontext.h>
 
 #define USE(pointer) __asm__ volatile("" : : "r"(pointer) : "memory")
 
@@ -78,6 +79,23 @@ KEPT void shape_thread(void)
 
 	if (pthread_create(&thread, NULL, in_thread, NULL) || pthread_join(thread, NULL))
 		abort();
+}
+
+KEPT void in_context(void)
+{
+	in_thread(NULL);
+}
+
+KEPT void shape_context(void)
+{
+	static char stack[65536];
+	ucontext_t caller, context;
+
+	getcontext(&context);
+	context.uc_stack = (stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) };
+	context.uc_link = &caller;
+	makecontext(&context, in_context, 0);
+	swapcontext(&caller, &context);
 }
 
 /* The kernel's dump stops at a page that was never touched, so these fill their frames. */
@@ -205,10 +223,10 @@ static const struct {
 	const char *name;
 	void (*function)(void);
 } shapes[] = {
-	SHAPE(plain),	SHAPE(signal), SHAPE(vdso),	 SHAPE(realigned), SHAPE(thread),
-	SHAPE(large),	SHAPE(deep),   SHAPE(recursion), SHAPE(wide),
+	SHAPE(plain),	SHAPE(signal), SHAPE(vdso),   SHAPE(realigned), SHAPE(thread),
+	SHAPE(context), SHAPE(large),  SHAPE(deep),   SHAPE(recursion), SHAPE(wide),
 #ifdef __x86_64__
-	SHAPE(stepped), SHAPE(bare),   SHAPE(opaque),	 SHAPE(register),  SHAPE(expression),
+	SHAPE(stepped), SHAPE(bare),   SHAPE(opaque), SHAPE(register),	SHAPE(expression),
 #endif
 };
 
