@@ -163,14 +163,14 @@ static bool keeps_or_holds(void *context, const struct record *record)
 
 GBytes *off_cpu_take_dumps(struct off_cpu *off_cpu, GBytes *block)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&off_cpu->lock);
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&off_cpu->lock);
 
 	return block_sift(off_cpu->header, block, keeps_or_holds, off_cpu);
 }
 
 GBytes *off_cpu_collect_ended(struct off_cpu *off_cpu)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&off_cpu->lock);
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&off_cpu->lock);
 	GByteArray *out = g_byte_array_new();
 
 	for (size_t i = 0; i < off_cpu->pending->len; i++)
@@ -252,7 +252,7 @@ static void add_sleeper(struct off_cpu *off_cpu, struct target_thread sleeper, u
 		return;
 
 	GBytes *stack = sleeper_sample(off_cpu->event, sleeper.pid, sleeper.tid);
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&off_cpu->lock);
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&off_cpu->lock);
 
 	if (stack)
 		wait_samples_set_stack(off_cpu->samples, &report, stack);

@@ -129,7 +129,7 @@ static bool is_of_member(void *context, const struct record *record)
 
 GBytes *crowd_sift(struct crowd *crowd, const struct header *header, GBytes *block)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&crowd->lock);
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&crowd->lock);
 
 	return block_sift(header, block, is_of_member, crowd);
 }

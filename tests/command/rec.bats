@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # rec: targets, the command, signals and the output file.
-# shellcheck disable=SC2016,SC2154 # quoted scripts are for inner shells; bats sets stderr
+# shellcheck disable=SC2016,SC2153,SC2154 # quoted scripts are for inner shells; bats and the helpers set variables
 
 load helpers
 load recording

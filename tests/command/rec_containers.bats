@@ -16,7 +16,8 @@ start_container() {
 	local mount
 	mount=$({ findmnt -n -t cgroup -O perf_event -o TARGET; findmnt -n -t cgroup2 -o TARGET; } | head -1)
 	ID=$(echo "$BATS_TEST_TMPDIR" | sha256sum | cut -c 1-64)
-	[ -n "$mount" ] && mkdir -p "$mount/rec-test-$$/docker-$ID.scope" || skip "cannot make a cgroup"
+	[ -n "$mount" ] || skip "no cgroup file system is mounted"
+	mkdir -p "$mount/rec-test-$$/docker-$ID.scope" || skip "cannot make a cgroup"
 	POD=$mount/rec-test-$$
 	build_workload split
 	cp split contained
