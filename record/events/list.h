@@ -136,7 +136,6 @@ uint64_t live_event_read_lost(const struct live_event *event, const struct event
 /** A new event in no list, alone in its group. */
 struct live_event *live_event_create(uint32_t type, uint64_t config, const char *name);
 void live_event_destroy(struct live_event *event);
-DEFINE_OWNED(live_event)
 
 /** Takes @name. */
 void live_event_rename(struct live_event *event, char *name);
