@@ -8,7 +8,7 @@
 
 #define HEX_COLUMNS 8
 #define NESTING_MAX 16
-#define STEPS_MAX 100000 /* BTF can describe a type with any number of members in a few bytes */
+#define STEPS_MAX 16384 /* BTF can describe a type with any number of members in a few bytes */
 
 enum leaf_kind {
 	LEAF_UNSIGNED,

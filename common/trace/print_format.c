@@ -19,6 +19,7 @@ enum piece_kind {
 	PIECE_UNSIGNED,
 	PIECE_HEX,
 	PIECE_POINTER,
+	PIECE_CHARACTER,
 	PIECE_STRING,
 	PIECE_LIBRARY
 };
@@ -208,6 +209,8 @@ static enum piece_kind direct_kind(struct print_format *format, const struct con
 		return PIECE_UNSIGNED;
 	case 'x':
 		return PIECE_HEX;
+	case 'c':
+		return PIECE_CHARACTER;
 	case 'p':
 		return piece->width ? PIECE_LIBRARY : PIECE_POINTER;
 	default:
@@ -228,8 +231,11 @@ static bool compile_piece(struct print_format *format, const struct conversion *
 		return true;
 
 	g_autofree char *bounded_width = width ? g_strdup_printf("(%s) & 0xfff, ", width) : g_strdup("");
-	g_autofree char *text = g_strdup_printf("\"%.*s\", %s%s", (int)(conversion->end - conversion->start),
-						conversion->start, bounded_width, argument);
+	/* The library has no "%c", and takes a character constant for a string. */
+	g_autofree char *specifier = *conversion->letter == 'c'
+					     ? g_strdup("%s")
+					     : g_strndup(conversion->start, conversion->end - conversion->start);
+	g_autofree char *text = g_strdup_printf("\"%s\", %s%s", specifier, bounded_width, argument);
 
 	piece->inputs = g_ptr_array_new();
 	piece->event = traceevent_parse(format->library, text, piece->inputs);
@@ -332,6 +338,8 @@ static void print_number(const struct piece *piece, uint64_t value, GString *out
 		text_string(out, value ? "0x" : "(nil)");
 		if (value)
 			text_hex(out, value, 0);
+	} else if (piece->kind == PIECE_CHARACTER) {
+		escape_append(out, &(char){ (char)value }, 1);
 	} else if (piece->kind == PIECE_HEX) {
 		(piece->zeros ? text_hex_zeros : text_hex)(out, value, piece->width);
 	} else if (piece->kind == PIECE_UNSIGNED || signed_value >= 0) {

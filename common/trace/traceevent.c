@@ -1,6 +1,7 @@
 #include "common/trace/traceevent.h"
 
 #include "common/cli/escape.h"
+#include "common/trace/grammar.h"
 
 #include <stdlib.h>
 #include <trace-seq.h>
@@ -61,6 +62,8 @@ static bool vet_fields(struct tep_format_field *field)
 		if (!field->name || !field->type || field->offset < 0 || field->size < 0 ||
 		    field->offset > FIELD_MAX_END - field->size)
 			return false;
+		if (field->flags & TEP_FIELD_IS_DYNAMIC && field->size != sizeof(uint32_t))
+			return false;
 		field->elementsize = MIN(field->elementsize, ELEMENT_MAX_SIZE);
 		field->arraylen = MIN(field->arraylen, (unsigned)field->size);
 	}
@@ -98,7 +101,7 @@ static bool split_format(struct traceevent *library, struct span text)
 	library->name_line = library->text;
 	library->field_lines = field_lines;
 	library->print_format = print_format ? g_strchomp(print_format) : NULL;
-	return print_format;
+	return print_format && grammar_accepts_name(library->name_line) && grammar_accepts_fields(field_lines);
 }
 
 struct traceevent *traceevent_create(const struct tracing_data *data, const struct format_text *format,
@@ -171,6 +174,12 @@ static bool vet_field_name(struct vetting *vetting, const char *name)
 	return field;
 }
 
+static bool vet_array(struct vetting *vetting, struct tep_print_arg *array)
+{
+	return vet_argument(vetting, array) &&
+	       (array->type == TEP_PRINT_FIELD || array->type == TEP_PRINT_DYNAMIC_ARRAY);
+}
+
 static bool vet_count(struct vetting *vetting, struct tep_print_arg **count)
 {
 	if (!vet_argument(vetting, *count))
@@ -226,9 +235,9 @@ static bool vet_node(struct vetting *vetting, struct tep_print_arg *argument)
 		return argument->typecast.type && vet_argument(vetting, argument->typecast.item);
 	case TEP_PRINT_HEX:
 	case TEP_PRINT_HEX_STR:
-		return vet_argument(vetting, argument->hex.field) && vet_count(vetting, &argument->hex.size);
+		return vet_array(vetting, argument->hex.field) && vet_count(vetting, &argument->hex.size);
 	case TEP_PRINT_INT_ARRAY:
-		return vet_argument(vetting, argument->int_array.field) &&
+		return vet_array(vetting, argument->int_array.field) &&
 		       vet_argument(vetting, argument->int_array.el_size) &&
 		       vet_count(vetting, &argument->int_array.count);
 	case TEP_PRINT_OP:
@@ -263,7 +272,8 @@ static void load_printk_formats(struct traceevent *library)
 
 struct tep_event *traceevent_parse(struct traceevent *library, const char *print_format, GPtrArray *fields)
 {
-	struct vetting vetting = { parse_event(library, print_format), fields };
+	struct vetting vetting = { grammar_accepts_print(print_format) ? parse_event(library, print_format) : NULL,
+				   fields };
 
 	if (!vet_event(vetting.event))
 		return NULL;

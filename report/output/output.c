@@ -7,17 +7,23 @@
 #include <sys/ioctl.h>
 #include <sys/wait.h>
 
+bool colour_is_wanted(void)
+{
+	const char *no_colour = g_getenv("NO_COLOR");
+
+	return !(no_colour && *no_colour) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+}
+
 static struct output *output_on(int fd, const char *path)
 {
 	struct output *output = g_new0(struct output, 1);
-	const char *no_colour = g_getenv("NO_COLOR");
 
 	output->text = g_string_sized_new(OUTPUT_BLOCK_SIZE + OUTPUT_BLOCK_SIZE / 2);
 	output->path = g_strdup(path);
 	output->fd = fd;
 	output->is_terminal = isatty(fd);
 	output->may_page = output->is_terminal && !path;
-	output->colour = output->is_terminal && !(no_colour && *no_colour) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+	output->colour = output->is_terminal && colour_is_wanted();
 	signal(SIGPIPE, SIG_IGN);
 	return output;
 }

@@ -17,6 +17,13 @@
 #define COLOUR_BOLD "\033[1m"
 #define COLOUR_RESET "\033[m"
 
+/** The shares, in percent, from which a row is red or green, as in perf. */
+#define HOT_PERCENT 5.0
+#define WARM_PERCENT 0.5
+
+/** False if NO_COLOR is set or the terminal is dumb. */
+bool colour_is_wanted(void);
+
 struct output {
 	GString *text;	  /* what waits to be written */
 	bool colour;	  /* a terminal shows it, and NO_COLOR is not set */

@@ -2,6 +2,13 @@
 #include "common/trace/tracepoints.h"
 #include "tests/unit/tracing_sample.h"
 
+/* The library's parser drops a token or two when it gives up. */
+const char *__lsan_default_suppressions(void);
+const char *__lsan_default_suppressions(void)
+{
+	return "leak:libtraceevent";
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
