@@ -1,7 +1,6 @@
 #include "common/unwind/cfi.h"
 
 #include <dwarf.h>
-#include <libelf.h>
 
 static bool fits_operand(Dwarf_Word number)
 {
@@ -189,50 +188,4 @@ bool cfi_compile(Dwarf_CFI *cfi, const struct architecture *arch, uint64_t vaddr
 	answer->end = MAX(end, vaddr + 1);
 	answer->rule = rule;
 	return true;
-}
-
-/* libdw reads tables only out of an ELF file. */
-struct bare_elf {
-	Elf64_Ehdr header;
-	Elf64_Shdr none, names_header, eh_frame_header;
-	char names[16];
-	uint8_t eh_frame[];
-};
-
-bool cfi_compile_bytes(struct span eh_frame, uint64_t eh_frame_vaddr, const struct architecture *arch, uint64_t vaddr,
-		       struct rule_answer *answer)
-{
-	g_autofree struct bare_elf *image = g_malloc(sizeof(*image) + eh_frame.size);
-	Dwarf_CFI *cfi;
-	bool covered;
-	Elf *elf;
-
-	*image = (struct bare_elf){
-		.header = { .e_ident = { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT },
-			    .e_type = ET_DYN,
-			    .e_machine = arch->elf_machine,
-			    .e_version = EV_CURRENT,
-			    .e_shoff = offsetof(struct bare_elf, none),
-			    .e_ehsize = sizeof(Elf64_Ehdr),
-			    .e_shentsize = sizeof(Elf64_Shdr),
-			    .e_shnum = 3,
-			    .e_shstrndx = 1 },
-		.names_header = { .sh_type = SHT_STRTAB,
-				  .sh_offset = offsetof(struct bare_elf, names),
-				  .sh_size = sizeof(image->names) },
-		.eh_frame_header = { .sh_name = 1,
-				     .sh_type = SHT_PROGBITS,
-				     .sh_addr = eh_frame_vaddr,
-				     .sh_offset = sizeof(*image),
-				     .sh_size = eh_frame.size },
-		.names = "\0.eh_frame",
-	};
-	memcpy(image->eh_frame, eh_frame.bytes, eh_frame.size);
-	elf_version(EV_CURRENT);
-	elf = elf_memory((char *)image, sizeof(*image) + eh_frame.size);
-	cfi = dwarf_getcfi_elf(elf);
-	covered = cfi_compile(cfi, arch, vaddr, answer);
-	dwarf_cfi_end(cfi);
-	elf_end(elf);
-	return covered;
 }

@@ -9,7 +9,3 @@
 bool cfi_compile(Dwarf_CFI *cfi, const struct architecture *arch, uint64_t vaddr, struct rule_answer *answer);
 
 bool cfi_covers(Dwarf_CFI *cfi, uint64_t vaddr);
-
-/** Like cfi_compile(), from the bare contents of an .eh_frame that lies at @eh_frame_vaddr. */
-bool cfi_compile_bytes(struct span eh_frame, uint64_t eh_frame_vaddr, const struct architecture *arch, uint64_t vaddr,
-		       struct rule_answer *answer);

@@ -1,6 +1,6 @@
 #include "common/unwind/jit_rules.h"
 
-#include "common/unwind/cfi.h"
+#include "common/unwind/loose_cfi.h"
 
 /* How long an answer is taken to hold, since the file may still be growing. */
 #define KNOWN_CODE_NS 1000000000
@@ -47,7 +47,7 @@ void jit_rule_compile(struct jit_lineage *dumps, uint64_t address, uint64_t time
 	/* Python leaves the machine out of the header. */
 	arch = architecture_of_elf(dumps->files[generation].parser.elf_machine)
 		       ?: architecture_of_sample(NULL, PERF_SAMPLE_REGS_ABI_64);
-	if (!arch || !cfi_compile_bytes(code->eh_frame, code->start + ((code->size + UINT64_C(7)) & ~UINT64_C(7)), arch,
+	if (!arch || !loose_cfi_compile(code->eh_frame, code->start + ((code->size + UINT64_C(7)) & ~UINT64_C(7)), arch,
 					address, answer)) {
 		answer->start = address;
 		answer->end = address + 1;

@@ -1,5 +1,5 @@
 #include "common/symbols/jit_formats.h"
-#include "common/unwind/cfi.h"
+#include "common/unwind/loose_cfi.h"
 
 #include <elf.h>
 
@@ -17,7 +17,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		struct rule_answer answer;
 
 		g_assert(jit_codes_find(codes, code->start, code->time).code);
-		if (code->eh_frame.size && cfi_compile_bytes(code->eh_frame, code->start + code->size,
+		if (code->eh_frame.size && loose_cfi_compile(code->eh_frame, code->start + code->size,
 							     architecture_of_elf(EM_X86_64), code->start + 4, &answer))
 			g_assert(unwind_rule_is_valid(&answer.rule));
 	}
