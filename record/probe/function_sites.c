@@ -101,18 +101,12 @@ static void walk(struct search *search, Dwarf_Die *parent, Dwarf_Die *function, 
 	}
 }
 
-static bool can_filter(const struct probe_image *image, const struct name_pattern *pattern)
-{
-	return image->info && !image->shared_info && !image->debug->swapped && !pattern->has_wildcards &&
-	       *pattern->last_part;
-}
-
 void function_sites_add_from_dwarf(GArray *sites, struct probe_image *image, const struct name_pattern *pattern,
 				   const char *file)
 {
 	Dwarf *dwarf = probe_image_dwarf(image);
 	OWNED(unit_filter)
-	filter = can_filter(image, pattern) ? unit_filter_create(image->info, pattern->last_part) : NULL;
+	filter = unit_filter_create(image, pattern->has_wildcards ? "" : pattern->last_part, ENTRY_NAMES);
 	g_autoptr(GHashTable) names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	g_autoptr(GArray) waiting = g_array_new(false, false, sizeof(Dwarf_Die));
 	struct search search = { sites, image, pattern, file, filter, names };

@@ -2,6 +2,7 @@
 
 #include "common/objects/safe_open.h"
 #include "record/probe/entries.h"
+#include "record/probe/unit_filter.h"
 
 struct row {
 	Dwarf_Addr address;
@@ -291,10 +292,14 @@ static void add_in_unit(GArray *sites, struct probe_image *image, Dwarf_Die *uni
 
 void line_sites_add_in_file(GArray *sites, struct probe_image *image, const char *file, unsigned first, unsigned last)
 {
+	Dwarf *dwarf = probe_image_dwarf(image);
+	g_autofree char *name = g_path_get_basename(file);
+	OWNED(unit_filter) filter = unit_filter_create(image, name, FILE_NAMES);
 	Dwarf_Die entry;
 
-	for (Dwarf_CU *unit = NULL; unit_next(probe_image_dwarf(image), &unit, &entry);)
-		add_in_unit(sites, image, &entry, file, first, last);
+	for (Dwarf_CU *unit = NULL; unit_next(dwarf, &unit, &entry);)
+		if (!filter || unit_filter_may_have_file(filter, &entry))
+			add_in_unit(sites, image, &entry, file, first, last);
 }
 
 char **site_read_source(const struct site *site, const struct site_opts *opts, char **path, GError **error)

@@ -8,7 +8,7 @@
 #define USE(value) __asm__ volatile("" : : "r"(value) : "memory")
 
 struct header {
-	short key;
+	int key;
 	const char *name;
 };
 
