@@ -2,6 +2,7 @@
 #pragma once
 
 #include <errno.h>
+#include <glib.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <unistd.h>
@@ -31,4 +32,15 @@ static inline bool write_all(int fd, const void *bytes, size_t size)
 		done += written;
 	}
 	return true;
+}
+
+/** A file without a name in $TMPDIR, or -1. */
+static inline int temporary_file_open(GError **error)
+{
+	g_autofree char *path = NULL;
+	int fd = g_file_open_tmp("rep-XXXXXX", &path, error);
+
+	if (fd >= 0)
+		unlink(path);
+	return fd;
 }

@@ -62,7 +62,7 @@ static inline void sift_down(struct order *order, struct run *run)
 	order->heap[at] = run;
 }
 
-static inline void drop_departed_head(struct order *order)
+static inline __attribute__((always_inline)) void drop_departed_head(struct order *order)
 {
 	if (!order->head_has_left)
 		return;
@@ -98,8 +98,8 @@ static struct run *start_run(struct order *order, const struct window *window, c
 	return run;
 }
 
-static inline bool is_accepted(const struct order *order, const uint8_t *at, const uint8_t *end, bool tools_too,
-			       struct record *record)
+static inline __attribute__((always_inline)) bool is_accepted(const struct order *order, const uint8_t *at,
+							      const uint8_t *end, bool tools_too, struct record *record)
 {
 	return record_view_inline(order->header, at, end - at, record) && (tools_too || record->event);
 }

@@ -24,8 +24,8 @@ static inline uint64_t record_trailer_field(struct cursor bytes, const struct ev
 	return record_field(bytes, size - trailer_size + at);
 }
 
-static inline bool record_view_inline(const struct header *header, const uint8_t *bytes, size_t available,
-				      struct record *record)
+static inline __attribute__((always_inline)) bool record_view_inline(const struct header *header, const uint8_t *bytes,
+								     size_t available, struct record *record)
 {
 	struct cursor head = cursor_over(bytes, available, header->swapped);
 

@@ -179,14 +179,12 @@ size_t source_peek_record(struct source *source, struct window *ahead, bool swap
 
 bool source_spool(struct source *source, GError **error)
 {
-	g_autofree char *path = NULL;
-	AUTO_CLOSE int fd = g_file_open_tmp("rep-XXXXXX", &path, error);
+	AUTO_CLOSE int fd = temporary_file_open(error);
 	uint64_t offset = source->window.offset;
 	GError *failure = NULL;
 
 	if (fd < 0)
 		return false;
-	unlink(path);
 	while (source_fill(source, 1, &failure)) {
 		if (!write_all(fd, source->window.at, source->window.left))
 			return fail_errno(error, "cannot keep the pipe's records in '%s'", g_get_tmp_dir());

@@ -1,3 +1,4 @@
+#include "common/cli/heap.h"
 #include "common/cli/options.h"
 #include "report/commands.h"
 
@@ -20,5 +21,6 @@ int main(int argc, char **argv)
 		{ 0 },
 	};
 
+	heap_prepare_for_tables();
 	return cli_dispatch("rep", commands, argc, argv);
 }

@@ -229,6 +229,9 @@ static void map_in_kernel(struct machine *machine, const struct mmap_record *mma
 {
 	struct address_space *space = wanted->guest ? guest_kernel(machine, mmap->pid) : &machine->kernel;
 
+	/* Where the kernel hides its addresses, every module is at 0. */
+	if (wanted->kind == OBJECT_MODULE && !mmap->start)
+		return;
 	if (wanted->kind == OBJECT_MODULE) {
 		module_notes_map(machine->module_notes, mmap, time, wanted, machine->objects, space);
 	} else {

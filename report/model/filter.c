@@ -1,6 +1,7 @@
 #include "report/model/filter.h"
 
 #include "common/cli/escape.h"
+#include "common/symbols/demangle.h"
 #include "report/model/time_ranges.h"
 
 #define LIST_FILE_PREFIX "file://"
@@ -150,10 +151,18 @@ static bool shows_place(const struct filter *filter, const struct located *place
 		return true;
 
 	size_t count = symbolizer_lookup(filter->symbolizer, located_location(place), DETAIL_FUNCTION, frames);
-	g_autofree char *address = g_strdup_printf("0x%016" G_GINT64_MODIFIER "x", place->offset);
 
-	return passes(filter->symbols,
-		      count ? symbolizer_name(filter->symbolizer, frames[count - 1].function) : address);
+	if (!count) {
+		g_autofree char *address = g_strdup_printf("0x%016" G_GINT64_MODIFIER "x", place->offset);
+
+		return passes(filter->symbols, address);
+	}
+
+	/* A signature has commas, which end an item of the list, so the bare name will do too. */
+	g_autofree char *bare = demangle(frames[count - 1].function->linkage_name);
+
+	return passes(filter->symbols, symbolizer_name(filter->symbolizer, frames[count - 1].function)) ||
+	       (bare && passes(filter->symbols, bare));
 }
 
 enum verdict filter_judge(struct filter *filter, const struct sample *sample, const struct thread *thread,

@@ -1,6 +1,7 @@
 #include "report/model/inputs.h"
 
 #include "common/unwind/rule_reader.h"
+#include "report/archive/unpack.h"
 #include "report/model/time_ranges.h"
 
 #include <poll.h>
@@ -105,8 +106,11 @@ static const char *default_path(void)
 	return poll(&input, 1, patience_ms) == 1 && input.revents & POLLIN ? "-" : DEFAULT_PATH;
 }
 
-static bool add_path(struct inputs *inputs, const char *path, G_GNUC_UNUSED GError **error)
+static bool add_path(struct inputs *inputs, const char *path, GError **error)
 {
+	if (is_archive(path))
+		return archive_unpack(inputs, path, error);
+
 	struct input *input = g_new0(struct input, 1);
 
 	input->name = g_strdup(path);

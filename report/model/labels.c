@@ -2,24 +2,6 @@
 
 #include "common/cli/text.h"
 
-/* Where a location's frames lie in the labels' arrays. */
-struct place {
-	uint32_t first, count;
-};
-
-struct labels {
-	const struct profile *profile;
-	struct symbolizer *symbolizer;
-	enum symbol_detail detail;
-	bool inlines;
-	struct pair_table table;
-	GArray *list;	/* struct label */
-	GArray *places; /* struct place, by location */
-	GArray *ids;	/* label_id */
-	GArray *frames; /* struct frame, beside `ids`; with DETAIL_LINES only */
-	struct sequence_table addresses;
-};
-
 /* The new locations of one object, which one thread names. */
 struct batch {
 	GArray *locations; /* location_id */
@@ -52,11 +34,16 @@ static void name_batch(void *batch_pointer, void *labels_pointer)
 static void add_frame(struct labels *labels, const struct located *located, const struct frame *frame)
 {
 	struct label label = { located->object, frame->function, frame->function ? 0 : located->offset, located->mode };
-	/* Object ids start at 1 here, to keep functions and offsets apart. */
-	uint32_t owner = frame->function ? 0 : located->object->id + 1;
-	label_id id = pair_table_intern(&labels->table, frame->function ? (uintptr_t)frame->function : located->offset,
-					owner * (PERF_RECORD_MISC_CPUMODE_MASK + 1) + located->mode);
+	label_id id = labels->list->len;
 
+	/* A location without a name is a label of its own. */
+	if (frame->function) {
+		uint32_t known = pair_table_intern(&labels->functions, (uintptr_t)frame->function, located->mode);
+
+		if (known == labels->function_labels->len)
+			g_array_append_val(labels->function_labels, id);
+		id = g_array_index(labels->function_labels, label_id, known);
+	}
 	if (id == labels->list->len)
 		g_array_append_val(labels->list, label);
 	g_array_append_val(labels->ids, id);
@@ -73,8 +60,8 @@ static void add_batch(struct labels *labels, const struct batch *batch)
 		const struct located *located = locations_at(labels->profile->locations, location);
 		uint8_t count = g_array_index(batch->counts, uint8_t, i);
 
-		g_array_index(labels->places, struct place, location) =
-			(struct place){ labels->ids->len, MAX(count, 1) };
+		g_array_index(labels->places, struct label_place, location) =
+			(struct label_place){ labels->ids->len, MAX(count, 1) };
 		if (!count)
 			add_frame(labels, located, &(struct frame){ 0 });
 		while (count--)
@@ -140,11 +127,11 @@ struct labels *labels_create(const struct profile *profile)
 	labels->detail = inputs_detail(profile->inputs, profile->opts.detail);
 	labels->inlines = profile->inputs->opts->inlines != CHOICE_NO;
 	labels->list = g_array_new(FALSE, TRUE, sizeof(struct label));
-	labels->places = g_array_new(FALSE, FALSE, sizeof(struct place));
+	labels->places = g_array_new(FALSE, FALSE, sizeof(struct label_place));
 	labels->ids = g_array_new(FALSE, FALSE, sizeof(label_id));
 	labels->frames = g_array_new(FALSE, FALSE, sizeof(struct frame));
-	pair_table_add(&labels->table, 0, 0); /* LABEL_CUT */
-	g_array_set_size(labels->list, 1);
+	labels->function_labels = g_array_new(FALSE, FALSE, sizeof(label_id));
+	g_array_set_size(labels->list, 1); /* LABEL_CUT */
 	labels_update(labels);
 	return labels;
 }
@@ -153,7 +140,8 @@ void labels_destroy(struct labels *labels)
 {
 	if (!labels)
 		return;
-	pair_table_deinit(&labels->table);
+	pair_table_deinit(&labels->functions);
+	g_array_unref(labels->function_labels);
 	sequence_table_deinit(&labels->addresses);
 	g_array_unref(labels->list);
 	g_array_unref(labels->places);
@@ -165,11 +153,6 @@ void labels_destroy(struct labels *labels)
 size_t labels_count(const struct labels *labels)
 {
 	return labels->list->len;
-}
-
-const struct label *labels_at(const struct labels *labels, label_id id)
-{
-	return &g_array_index(labels->list, struct label, id);
 }
 
 const char *labels_name(struct labels *labels, label_id id)
@@ -187,17 +170,10 @@ const char *labels_name(struct labels *labels, label_id id)
 	return sequence_table_text(&labels->addresses, address->str, address->len);
 }
 
-struct label_span labels_of(const struct labels *labels, location_id location)
-{
-	struct place place = g_array_index(labels->places, struct place, location);
-
-	return (struct label_span){ &g_array_index(labels->ids, label_id, place.first), place.count };
-}
-
 const struct frame *labels_frames(const struct labels *labels, location_id location)
 {
 	return &g_array_index(labels->frames, struct frame,
-			      g_array_index(labels->places, struct place, location).first);
+			      g_array_index(labels->places, struct label_place, location).first);
 }
 
 void labels_expand(const struct labels *labels, struct stack stack, GArray *path)

@@ -21,7 +21,24 @@ struct label_span {
 	uint32_t count;
 };
 
-struct labels;
+/** Where a location's frames lie in the labels' arrays. */
+struct label_place {
+	uint32_t first, count;
+};
+
+struct labels {
+	const struct profile *profile;
+	struct symbolizer *symbolizer;
+	enum symbol_detail detail;
+	bool inlines;
+	struct pair_table functions;
+	GArray *function_labels; /* label_id, by the id in `functions` */
+	GArray *list;		 /* struct label */
+	GArray *places;		 /* struct label_place, by location */
+	GArray *ids;		 /* label_id */
+	GArray *frames;		 /* struct frame, beside `ids`; with DETAIL_LINES only */
+	struct sequence_table addresses;
+};
 
 /** Name the profile's locations, in the detail that it was loaded for, less what --no-inline leaves out. */
 struct labels *labels_create(const struct profile *profile);
@@ -32,12 +49,20 @@ DEFINE_OWNED(labels)
 void labels_update(struct labels *labels);
 
 size_t labels_count(const struct labels *labels);
-const struct label *labels_at(const struct labels *labels, label_id id);
+static inline const struct label *labels_at(const struct labels *labels, label_id id)
+{
+	return &g_array_index(labels->list, struct label, id);
+}
 
 /** Escaped, and lives as long as the labels: the function, the offset in hex, or "[cut]". */
 const char *labels_name(struct labels *labels, label_id id);
 
-struct label_span labels_of(const struct labels *labels, location_id location);
+static inline struct label_span labels_of(const struct labels *labels, location_id location)
+{
+	struct label_place place = g_array_index(labels->places, struct label_place, location);
+
+	return (struct label_span){ &g_array_index(labels->ids, label_id, place.first), place.count };
+}
 
 /** With DETAIL_LINES: the frames that go with labels_of(), one for one. */
 const struct frame *labels_frames(const struct labels *labels, location_id location);

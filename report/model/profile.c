@@ -20,9 +20,9 @@ struct profile_tables {
 	enum column columns[COLUMN_COUNT];
 	uint8_t place[COLUMN_COUNT]; /* of each column in a key */
 	size_t column_count;
-	struct key last_key; /* samples come in runs of one thread */
-	uint32_t last_key_id;
-	GArray *scratch; /* location_id */
+	struct pair_table key_steps; /* (a value, the step before it): a faster way to a key than hashing all of it */
+	GArray *step_keys;	     /* uint32_t, by a last step: its key */
+	GArray *scratch;	     /* location_id */
 
 	/* Of the stream that is being added. */
 	struct stream *stream;
@@ -65,7 +65,7 @@ struct profile *profile_create(struct inputs *inputs, const struct profile_opts 
 	profile->tables = tables;
 	tables->scratch = g_array_new(FALSE, FALSE, sizeof(location_id));
 	tables->event_ids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-	tables->last_key.values[0] = UINT64_MAX;
+	tables->step_keys = g_array_new(FALSE, TRUE, sizeof(uint32_t));
 	for (enum column column = 0; column < COLUMN_COUNT; column++) {
 		if (opts->columns & COLUMN_BIT(column)) {
 			tables->columns[tables->column_count++] = column;
@@ -88,6 +88,8 @@ void profile_destroy(struct profile *profile)
 	sequence_table_deinit(&tables->stacks);
 	sequence_table_deinit(&tables->texts);
 	pair_table_deinit(&tables->rows);
+	pair_table_deinit(&tables->key_steps);
+	g_array_unref(tables->step_keys);
 	g_array_unref(tables->scratch);
 	g_array_unref(tables->event_ids);
 	g_free(tables);
@@ -173,8 +175,8 @@ static uint64_t branch_flags(const struct branch *branch)
 	       (uint64_t)branch->cycles << BRANCH_CYCLES_SHIFT;
 }
 
-static uint64_t column_value(struct profile *profile, enum column column, const struct stream_item *item,
-			     const struct branch *branch)
+static inline uint64_t column_value(struct profile *profile, enum column column, const struct stream_item *item,
+				    const struct branch *branch)
 {
 	struct profile_tables *tables = profile->tables;
 	const struct sample *sample = item->sample;
@@ -224,23 +226,23 @@ static uint32_t intern_key(struct profile_tables *tables, const struct key *key)
 	return sequence_table_intern(&tables->keys, key, (1 + tables->column_count) * sizeof(uint64_t));
 }
 
-static uint32_t key_of(struct profile *profile, uint32_t event, const struct stream_item *item,
-		       const struct branch *branch)
+static inline uint32_t key_of(struct profile *profile, uint32_t event, const struct stream_item *item,
+			      const struct branch *branch)
 {
 	struct profile_tables *tables = profile->tables;
-	uint64_t *values = tables->last_key.values;
-	bool changed = values[0] != event;
+	uint32_t step = pair_table_intern(&tables->key_steps, event, NO_ID);
+	struct key key;
 
-	values[0] = event;
+	key.values[0] = event;
 	for (size_t i = 0; i < tables->column_count; i++) {
-		uint64_t value = column_value(profile, tables->columns[i], item, branch);
-
-		changed |= values[i + 1] != value;
-		values[i + 1] = value;
+		key.values[i + 1] = column_value(profile, tables->columns[i], item, branch);
+		step = pair_table_intern(&tables->key_steps, key.values[i + 1], step);
 	}
-	if (changed)
-		tables->last_key_id = intern_key(tables, &tables->last_key);
-	return tables->last_key_id;
+	if (G_UNLIKELY(step >= tables->step_keys->len)) {
+		g_array_set_size(tables->step_keys, step + 1);
+		g_array_index(tables->step_keys, uint32_t, step) = intern_key(tables, &key);
+	}
+	return g_array_index(tables->step_keys, uint32_t, step);
 }
 
 static inline uint32_t add_row(struct profile *profile, struct row added)

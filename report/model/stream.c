@@ -15,6 +15,16 @@
 /* No chain is longer: a record's, a deferred one joined to it, or an unwound one. */
 #define DEPTH_MAX (2 * RECORD_MAX_SIZE / sizeof(uint64_t))
 
+#define RECENT_BITS 13
+
+/* An address that was located lately. Most samples and frames repeat one, and so need no search. */
+struct recent {
+	uint64_t lookup_addr;
+	uint64_t owner; /* see owner_of() */
+	uint32_t epoch;
+	location_id location;
+};
+
 struct stream {
 	struct inputs *inputs;
 	struct stream_opts opts;
@@ -31,6 +41,8 @@ struct stream {
 	uint32_t max_depth;
 	struct wall_time wall;
 	struct sample timed; /* the current sample, weighed for --wall */
+	uint32_t epoch;	     /* moves on with every record that may change a mapping */
+	struct recent recent[1 << RECENT_BITS];
 	struct stream_item item;
 	location_id stack[DEPTH_MAX];
 	struct chain_frame frames[DEPTH_MAX];
@@ -114,42 +126,52 @@ static void prefetch(struct stream *stream, const struct object *object)
 	symbolizer_prefetch(stream->inputs->symbolizer, object, inputs_detail(stream->inputs, stream->opts.detail));
 }
 
-static inline location_id locate(struct stream *stream, struct address_space *space, const struct chain_frame *frame)
+static location_id locate_anew(struct stream *stream, const struct chain_frame *frame, struct recent *recent)
 {
-	uint64_t lookup_addr = chain_lookup_addr(frame);
-	const struct mapping *mapping = address_space_find(space, lookup_addr);
 	struct location location =
-		mapping ? mapping_locate(mapping, lookup_addr)
-			: machine_locate(stream->machine, stream->item.thread, frame->mode, lookup_addr);
+		machine_locate(stream->machine, stream->item.thread, frame->mode, recent->lookup_addr);
 	size_t known = locations_count(stream->locations);
 
-	if (G_UNLIKELY(location.object->kind == OBJECT_JIT))
+	/* These depend on more than the address to look up. */
+	if (location.object->kind == OBJECT_JIT || location.object->kind == OBJECT_UNKNOWN)
+		recent->owner = 0;
+	if (location.object->kind == OBJECT_JIT)
 		location = symbolizer_pin(stream->inputs->symbolizer, location, stream->item.sample->time);
 	else if (location.object->kind == OBJECT_UNKNOWN)
 		location.offset = frame->runtime_addr; /* nothing is looked up there, and this is what is shown */
-
-	location_id id = locations_intern(stream->locations, location, frame->mode);
-
-	if (G_UNLIKELY(id == known))
+	recent->location = locations_intern(stream->locations, location, frame->mode);
+	if (recent->location == known)
 		prefetch(stream, location.object);
-	return id;
+	return recent->location;
 }
 
-static inline struct address_space *space_of(struct stream *stream, enum cpu_mode mode)
+/* Never 0, and equal only where addresses mean the same. */
+static inline uint64_t owner_of(const struct thread *thread, enum cpu_mode mode)
 {
-	const struct thread *thread = stream->item.thread;
+	return (mode == MODE_KERNEL ? 0 : (uint64_t)thread->process->pid << 32) | (mode + 1);
+}
 
-	return mode == MODE_USER ? &thread->process->space : machine_space(stream->machine, thread, mode);
+static inline location_id locate(struct stream *stream, const struct chain_frame *frame)
+{
+	uint64_t lookup_addr = chain_lookup_addr(frame), owner = owner_of(stream->item.thread, frame->mode);
+	struct recent *recent = &stream->recent[lookup_addr * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RECENT_BITS)];
+
+	if (recent->lookup_addr == lookup_addr && recent->owner == owner && recent->epoch == stream->epoch)
+		return recent->location;
+	*recent = (struct recent){ lookup_addr, owner, stream->epoch };
+	return locate_anew(stream, frame, recent);
 }
 
 location_id stream_locate(struct stream *stream, uint64_t runtime_addr)
 {
+	const struct thread *thread = stream->item.thread;
 	struct chain_frame frame = { runtime_addr, MODE_USER };
 
-	if (!address_space_find(space_of(stream, MODE_USER), runtime_addr) &&
-	    (address_space_find(space_of(stream, MODE_KERNEL), runtime_addr) || runtime_addr > INT64_MAX))
+	if (!address_space_find(machine_space(stream->machine, thread, MODE_USER), runtime_addr) &&
+	    (address_space_find(machine_space(stream->machine, thread, MODE_KERNEL), runtime_addr) ||
+	     runtime_addr > INT64_MAX))
 		frame.mode = MODE_KERNEL;
-	return locate(stream, space_of(stream, frame.mode), &frame);
+	return locate(stream, &frame);
 }
 
 static void locate_stack(struct stream *stream)
@@ -160,20 +182,11 @@ static void locate_stack(struct stream *stream)
 
 	struct chain_walk walk = chain_walk(
 		item->unwound ? unwinder_unwind(stream->unwinder, item->sample, item->thread) : item->sample->chain);
-	struct address_space *space = space_of(stream, MODE_USER);
-	enum cpu_mode mode = MODE_USER;
 	uint32_t depth = 0;
 
 	for (struct chain_frame frame; depth < stream->max_depth && chain_next(&walk, &frame); depth++) {
-		if (frame.mode != mode) {
-			mode = frame.mode;
-			space = space_of(stream, mode);
-		}
 		stream->frames[depth] = frame;
-		stream->stack[depth] =
-			!depth && frame.runtime_addr == item->sample->ip && mode == sample_mode(item->sample)
-				? item->ip
-				: locate(stream, space, &frame);
+		stream->stack[depth] = locate(stream, &frame);
 	}
 	item->depth = depth;
 	item->cut = walk.cut;
@@ -215,6 +228,7 @@ const struct stream_item *stream_next(struct stream *stream)
 		const struct sample *sample = item->sample;
 
 		if (G_UNLIKELY(!sample)) {
+			stream->epoch += machine_record_moves_code(item->record->type);
 			loss_counter_apply(&stream->loss_counter, item->record);
 			if (!stream->opts.all_records)
 				continue;
@@ -228,7 +242,7 @@ const struct stream_item *stream_next(struct stream *stream)
 		if (G_UNLIKELY(stream->wall.waiting) && !weigh(stream))
 			continue;
 		item->thread = machine_thread(stream->machine, sample->pid, sample->tid);
-		item->ip = locate(stream, space_of(stream, leaf.mode), &leaf);
+		item->ip = locate(stream, &leaf);
 		if (G_UNLIKELY(stream->filter) && !is_shown(stream))
 			continue;
 		item->stack = stream->stack;

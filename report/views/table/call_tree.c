@@ -8,17 +8,17 @@ struct group {
 };
 
 struct call_trees {
-	const struct histogram *histogram;
-	ptrdiff_t direction; /* through a path, which is leaf first */
+	struct histogram *histogram;
+	ptrdiff_t direction; /* through a chain, which is leaf first */
 	size_t *starts;	     /* of each entry's strands, by id, and then the end */
 	struct strand *strands;
 	uint32_t *group_of_frame; /* plus one; zero between calls */
 	GArray *groups, *scratch;
 };
 
-static const struct chain *chain_at(const struct call_trees *trees, uint32_t index)
+static struct weight weight_of(const struct call_trees *trees, const struct strand *strand)
 {
-	return &g_array_index(trees->histogram->chains, struct chain, index);
+	return g_array_index(trees->histogram->chain_weights, struct weight, strand->chain);
 }
 
 /* A strand and the entry that it belongs to. */
@@ -28,40 +28,37 @@ struct found {
 
 static GArray *find_strands(const struct call_trees *trees, uint64_t least_period)
 {
-	const struct histogram *histogram = trees->histogram;
+	struct histogram *histogram = trees->histogram;
 	g_autofree bool *wanted = g_new0(bool, histogram->entries->len);
-	g_autofree uint32_t *place_of_entry = g_new(uint32_t, histogram->entries->len);
+	g_autofree const struct entry **by_id = g_new(const struct entry *, histogram->entries->len);
 	/* By place: the last chain that has been through it. Places of no wanted entry are never behind. */
-	g_autofree uint32_t *marks = g_new(uint32_t, histogram->places.count);
+	g_autofree uint32_t *marks = g_new(uint32_t, histogram->places->len);
 	GArray *found = g_array_new(FALSE, FALSE, sizeof(struct found));
 
-	for (size_t place = 0; place < histogram->places.count; place++)
+	for (size_t place = 0; place < histogram->places->len; place++)
 		marks[place] = UINT32_MAX;
 	for (size_t i = 0; i < histogram->entries->len; i++) {
 		const struct entry *entry = histogram_entry(histogram, i);
 
-		place_of_entry[entry->id] = entry->place;
+		by_id[entry->id] = entry;
 		wanted[entry->id] = histogram_weights(histogram, entry, 0)->children >= least_period;
 		if (wanted[entry->id])
 			marks[entry->place] = 0;
 	}
-	for (uint32_t index = 0; index < histogram->chains->len; index++) {
-		const struct chain *chain = chain_at(trees, index);
-		struct path path = histogram_path(histogram, chain->path);
-		uint32_t context = g_array_index(histogram->entry_contexts, uint32_t, chain->self);
+	for (uint32_t index = 0; index < histogram->chains.count; index++) {
+		struct chain chain = histogram_chain(&histogram->chains, index);
 
-		if (wanted[chain->self])
-			g_array_append_vals(found, &(struct found){ chain->self, index, 0 }, 1);
-		for (uint32_t skipped = 0; histogram->opts.children && skipped < path.count; skipped++) {
-			uint32_t step = path.steps[trees->direction > 0 ? skipped : path.count - 1 - skipped];
+		if (wanted[chain.self])
+			g_array_append_vals(found, &(struct found){ chain.self, index, 0 }, 1);
+		for (uint32_t skipped = 0; histogram->opts.children && skipped < chain.count; skipped++) {
+			uint32_t step = chain.steps[trees->direction > 0 ? skipped : chain.count - 1 - skipped];
 			uint32_t place = histogram_step(histogram, step)->place;
 
-			if (place == NO_ID || marks[place] > index || place == place_of_entry[chain->self])
+			if (place == NO_ID || marks[place] > index || place == by_id[chain.self]->place)
 				continue;
 			marks[place] = index + 1;
 
-			/* It is there: the histogram made an entry for each frame. */
-			uint32_t entry = pair_table_intern((struct pair_table *)&histogram->entry_ids, context, place);
+			uint32_t entry = histogram_entry_id(histogram, by_id[chain.self]->context, place);
 
 			if (wanted[entry])
 				g_array_append_vals(found, &(struct found){ entry, index, skipped }, 1);
@@ -70,7 +67,7 @@ static GArray *find_strands(const struct call_trees *trees, uint64_t least_perio
 	return found;
 }
 
-struct call_trees *call_trees_create(const struct histogram *histogram, bool callers_first, uint64_t least_period)
+struct call_trees *call_trees_create(struct histogram *histogram, bool callers_first, uint64_t least_period)
 {
 	struct call_trees *trees = g_new0(struct call_trees, 1);
 	size_t entries = histogram->entries->len;
@@ -91,11 +88,11 @@ struct call_trees *call_trees_create(const struct histogram *histogram, bool cal
 	for (size_t entry = 1; entry <= entries; entry++)
 		trees->starts[entry] += trees->starts[entry - 1];
 	for (size_t i = all->len; i--;) {
-		struct path path = histogram_path(histogram, chain_at(trees, found[i].chain)->path);
-		uint32_t left = path.count - found[i].skipped;
+		struct chain chain = histogram_chain(&histogram->chains, found[i].chain);
+		uint32_t left = chain.count - found[i].skipped;
 
 		trees->strands[--trees->starts[found[i].entry]] =
-			(struct strand){ path.steps + (callers_first ? left - 1 : found[i].skipped), left,
+			(struct strand){ chain.steps + (callers_first ? left - 1 : found[i].skipped), left,
 					 found[i].chain };
 	}
 	return trees;
@@ -121,7 +118,7 @@ struct call_node call_trees_root(struct call_trees *trees, const struct entry *e
 	};
 
 	for (uint32_t i = 0; i < root.strand_count; i++)
-		weight_add(&root.weight, chain_at(trees, root.strands[i].chain)->weight);
+		weight_add(&root.weight, weight_of(trees, &root.strands[i]));
 	return root;
 }
 
@@ -152,9 +149,9 @@ static struct call_node make_node(const struct call_trees *trees, struct strand 
 	for (uint32_t i = 0; i < count; i++) {
 		struct strand strand = strands[i];
 
-		weight_add(&node.weight, chain_at(trees, strand.chain)->weight);
+		weight_add(&node.weight, weight_of(trees, &strand));
 		if (strand.left == node.length)
-			weight_add(&node.own, chain_at(trees, strand.chain)->weight);
+			weight_add(&node.own, weight_of(trees, &strand));
 		else
 			strands[node.strand_count++] = (struct strand){ strand.next + direction * node.length,
 									strand.left - node.length, strand.chain };
@@ -189,7 +186,7 @@ GArray *call_node_children(struct call_trees *trees, const struct call_node *nod
 		struct group *group = group_of(trees, &node->strands[i]);
 
 		group->count++;
-		group->period += chain_at(trees, node->strands[i].chain)->weight.period;
+		group->period += weight_of(trees, &node->strands[i]).period;
 	}
 	for (size_t i = 0; i < groups->len; i++) {
 		g_array_index(groups, struct group, i).start = start;

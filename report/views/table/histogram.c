@@ -2,23 +2,19 @@
 
 #include "report/views/table/ranking.h"
 
-#define CUT_STEP 0
-
-/* What is worked out once for each key, location and stack of the profile. Ids here are plus one, so 0 is "not yet". */
 struct builder {
 	struct histogram *histogram;
 	const struct profile *profile;
-	uint32_t *context_of_key, *path_of_stack, *place_of_ip, *place_of_label, *step_of_label;
-	uint32_t *first_step_of_location; /* in `location_steps` */
-	GArray *location_steps, *scratch;
-	struct pair_table step_ids, frame_ids, chain_ids;
-	bool places_by_label; /* no key tells the sites of one label apart */
+	const struct labels *labels;
+	uint32_t *context_after_key; /* plus one, so that 0 is "not yet" */
+	uint32_t *own_places; /* by location: where its own samples go; NULL if that is its real function's step */
+	const uint32_t *site_steps; /* beside the labels' ids */
+	GArray *scratch;
 };
 
-static uint32_t intern_values(struct builder *builder, struct sequence_table *table, const struct row *row,
+static uint32_t intern_values(struct histogram *histogram, struct sequence_table *table, const struct row *row,
 			      struct site site, struct site line_site)
 {
-	struct histogram *histogram = builder->histogram;
 	const struct table_layout *layout = histogram->opts.layout;
 	uint64_t values[TABLE_COLUMNS_MAX];
 	size_t count = 0;
@@ -39,103 +35,142 @@ static uint32_t context_of(struct builder *builder, uint32_t row_index)
 {
 	struct histogram *histogram = builder->histogram;
 	const struct row *row = &g_array_index(builder->profile->rows, struct row, row_index);
-	uint32_t *known = &builder->context_of_key[row->key];
+	uint32_t *after = &builder->context_after_key[row->key];
 
-	if (!*known) {
-		*known = 1 + intern_values(builder, &histogram->contexts, row, (struct site){ 0 }, (struct site){ 0 });
-		if (*known > histogram->context_rows->len)
+	if (!*after) {
+		*after =
+			1 + intern_values(histogram, &histogram->contexts, row, (struct site){ 0 }, (struct site){ 0 });
+		if (*after > histogram->context_rows->len)
 			g_array_append_val(histogram->context_rows, row_index);
 	}
-	return *known - 1;
+	return *after - 1;
 }
 
-/* A sample's own function is the real one, but its line is that of the innermost inlined one. */
-static uint32_t place_of(struct builder *builder, struct site site, struct site line_site)
+static struct place *place_at(const struct histogram *histogram, uint32_t id)
 {
-	struct histogram *histogram = builder->histogram;
-	uint32_t *known = &builder->place_of_label[labels_of(histogram->keys.labels, site.location).ids[site.frame]];
+	return &g_array_index(histogram->places, struct place, id);
+}
 
-	if (!*known || !builder->places_by_label) {
-		*known = 1 + intern_values(builder, &histogram->places, NULL, site, line_site);
-		if (*known > histogram->place_sites->len)
-			g_array_append_val(histogram->place_sites, site);
+static uint32_t place_of(struct histogram *histogram, label_id label, struct site site, struct site line_site)
+{
+	if (histogram->places_are_labels) {
+		place_at(histogram, label)->site = site;
+		return label;
 	}
-	return *known - 1;
-}
 
-static uint32_t place_of_ip(struct builder *builder, location_id ip)
-{
-	if (!builder->place_of_ip[ip]) {
-		struct site real = { ip, labels_of(builder->histogram->keys.labels, ip).count - 1 };
+	uint32_t id = intern_values(histogram, &histogram->place_values, NULL, site, line_site);
 
-		builder->place_of_ip[ip] = 1 + place_of(builder, real, (struct site){ ip, 0 });
-	}
-	return builder->place_of_ip[ip] - 1;
-}
-
-static uint32_t step_of(struct builder *builder, struct site site, label_id label)
-{
-	struct histogram *histogram = builder->histogram;
-	bool by_label = builder->places_by_label && !histogram->opts.frames_by_line;
-
-	if (by_label && builder->step_of_label[label])
-		return builder->step_of_label[label] - 1;
-
-	struct step step = { place_of(builder, site, site), label, label, site };
-
-	if (histogram->opts.frames_by_line)
-		step.frame = pair_table_intern(&builder->frame_ids, (uintptr_t)site_source_line(&histogram->keys, site),
-					       label);
-
-	uint32_t id = by_label ? histogram->steps->len : pair_table_intern(&builder->step_ids, step.place, step.frame);
-
-	if (id == histogram->steps->len)
-		g_array_append_val(histogram->steps, step);
-	builder->step_of_label[label] = id + 1;
+	if (id == histogram->places->len)
+		g_array_append_vals(histogram->places, &(struct place){ site }, 1);
 	return id;
 }
 
-static uint32_t make_path(struct builder *builder, struct stack stack)
+/* The usual case, in which nothing tells the sites of one label apart: a label's id is that of its step. */
+static void make_label_steps(struct builder *builder)
 {
-	const struct labels *labels = builder->histogram->keys.labels;
+	struct histogram *histogram = builder->histogram;
+
+	g_array_set_size(histogram->steps, labels_count(builder->labels));
+	for (location_id location = 0; location < locations_count(builder->profile->locations); location++) {
+		struct label_span span = labels_of(builder->labels, location);
+
+		for (struct site site = { location }; site.frame < span.count; site.frame++) {
+			label_id label = span.ids[site.frame];
+			struct step *step = &g_array_index(histogram->steps, struct step, label);
+
+			if (step->label != label)
+				*step = (struct step){ place_of(histogram, label, site, site), label, label, site };
+		}
+	}
+}
+
+static void make_site_steps(struct builder *builder, uint32_t *site_steps)
+{
+	struct histogram *histogram = builder->histogram;
+	struct pair_table step_ids = { 0 }, frame_ids = { 0 };
+
+	pair_table_add(&step_ids, NO_ID, LABEL_CUT);
+	pair_table_add(&frame_ids, 0, LABEL_CUT);
+	for (location_id location = 0; location < locations_count(builder->profile->locations); location++) {
+		struct label_span span = labels_of(builder->labels, location);
+		uint32_t *steps = site_steps + (span.ids - (const label_id *)builder->labels->ids->data);
+		struct site real = { location, span.count - 1 };
+
+		for (struct site site = { location }; site.frame < span.count; site.frame++) {
+			label_id label = span.ids[site.frame];
+			struct step step = { place_of(histogram, label, site, site), label, label, site };
+
+			if (histogram->opts.frames_by_line)
+				step.frame = pair_table_intern(
+					&frame_ids, (uintptr_t)site_source_line(&histogram->keys, site), label);
+			steps[site.frame] = pair_table_intern(&step_ids, step.place, step.frame);
+			if (steps[site.frame] == histogram->steps->len)
+				g_array_append_val(histogram->steps, step);
+		}
+		/* A sample's own function is the real one, but its line is that of the innermost inlined one. */
+		builder->own_places[location] =
+			place_of(histogram, span.ids[real.frame], real, (struct site){ location });
+	}
+	pair_table_deinit(&step_ids);
+	pair_table_deinit(&frame_ids);
+}
+
+static uint32_t own_place(const struct builder *builder, location_id ip)
+{
+	struct label_span span = labels_of(builder->labels, ip);
+
+	return builder->own_places ? builder->own_places[ip]
+				   : histogram_step(builder->histogram, span.ids[span.count - 1])->place;
+}
+
+static uint32_t intern_chain(struct builder *builder, struct sequence_table *chains, struct stack stack, uint32_t self)
+{
 	size_t count = 0;
 
-	if (builder->scratch->len <= stack.depth * FRAMES_MAX)
-		g_array_set_size(builder->scratch, stack.depth * FRAMES_MAX + 1);
+	if (builder->scratch->len < stack.depth * FRAMES_MAX + 2)
+		g_array_set_size(builder->scratch, stack.depth * FRAMES_MAX + 2);
 
-	uint32_t *path = (uint32_t *)builder->scratch->data;
+	uint32_t *steps = (uint32_t *)builder->scratch->data;
 
 	for (size_t i = 0; i < stack.depth; i++) {
-		location_id location = stack.frames[i];
-		struct label_span span = labels_of(labels, location);
-		uint32_t *first = &builder->first_step_of_location[location];
+		struct label_place sites = g_array_index(builder->labels->places, struct label_place, stack.frames[i]);
 
-		if (!*first) {
-			*first = 1 + builder->location_steps->len;
-			for (uint32_t frame = 0; frame < span.count; frame++) {
-				uint32_t step = step_of(builder, (struct site){ location, frame }, span.ids[frame]);
-
-				g_array_append_val(builder->location_steps, step);
-			}
-		}
-		for (uint32_t frame = 0; frame < span.count; frame++)
-			path[count++] = g_array_index(builder->location_steps, uint32_t, *first - 1 + frame);
+		for (uint32_t frame = 0; frame < sites.count; frame++)
+			steps[count++] = builder->site_steps[sites.first + frame];
 	}
 	if (stack.cut != CUT_NONE)
-		path[count++] = CUT_STEP;
-	return sequence_table_intern(&builder->histogram->paths, path, count * sizeof(*path));
+		steps[count++] = LABEL_CUT;
+	steps[count++] = self;
+	return sequence_table_intern(chains, steps, count * sizeof(*steps));
 }
 
-static uint32_t entry_of(struct histogram *histogram, uint32_t context, uint32_t place)
+static uint32_t add_entry(struct histogram *histogram, uint32_t context, uint32_t place)
 {
-	uint32_t id = pair_table_intern(&histogram->entry_ids, context, place);
+	uint32_t id = histogram->entries->len;
 
-	if (id == histogram->entries->len) {
-		g_array_append_vals(histogram->entries, &(struct entry){ context, place, id }, 1);
-		g_array_append_val(histogram->entry_contexts, context);
-		g_array_set_size(histogram->weights, histogram->entries->len * histogram->opts.event_count);
-	}
+	g_array_append_vals(histogram->entries, &(struct entry){ context, place, id }, 1);
+	if (histogram->weights->len < (id + 1) * histogram->opts.event_count)
+		g_array_set_size(histogram->weights, (id + id / 8 + 16) * histogram->opts.event_count);
 	return id;
+}
+
+uint32_t histogram_entry_id(struct histogram *histogram, uint32_t context, uint32_t place_id)
+{
+	struct place *place = place_at(histogram, place_id);
+
+	if (!place->first_entry_after) {
+		place->first_context = context;
+		place->first_entry_after = 1 + add_entry(histogram, context, place_id);
+	}
+	if (place->first_context == context)
+		return place->first_entry_after - 1;
+
+	uint32_t later = pair_table_intern(&histogram->later_entries, context, place_id);
+
+	if (later == histogram->later_entry_ids->len)
+		g_array_append_vals(histogram->later_entry_ids, &(uint32_t){ add_entry(histogram, context, place_id) },
+				    1);
+	return g_array_index(histogram->later_entry_ids, uint32_t, later);
 }
 
 static struct entry_weights *weights_of(const struct histogram *histogram, uint32_t entry, size_t member)
@@ -143,11 +178,11 @@ static struct entry_weights *weights_of(const struct histogram *histogram, uint3
 	return &g_array_index(histogram->weights, struct entry_weights, entry * histogram->opts.event_count + member);
 }
 
-static void add_row(struct builder *builder, uint32_t row_index, size_t member, GArray *chains)
+static void add_row(struct builder *builder, uint32_t row_index, size_t member)
 {
 	struct histogram *histogram = builder->histogram;
 	const struct row *row = &g_array_index(builder->profile->rows, struct row, row_index);
-	uint32_t self = entry_of(histogram, context_of(builder, row_index), place_of_ip(builder, row->ip));
+	uint32_t self = histogram_entry_id(histogram, context_of(builder, row_index), own_place(builder, row->ip));
 	struct entry_weights *weights = weights_of(histogram, self, member);
 
 	weights->children += row->period;
@@ -157,40 +192,38 @@ static void add_row(struct builder *builder, uint32_t row_index, size_t member, 
 		weights->kernel += row->period;
 	if (!row->stack || (!histogram->opts.children && !histogram->opts.graphs))
 		return;
-	if (!builder->path_of_stack[row->stack])
-		builder->path_of_stack[row->stack] =
-			1 + make_path(builder, profile_stack(builder->profile, row->stack));
 
-	uint32_t path = builder->path_of_stack[row->stack] - 1, id = pair_table_intern(&builder->chain_ids, self, path);
+	uint32_t chain = intern_chain(builder, &histogram->chains, profile_stack(builder->profile, row->stack), self);
+	struct weight weight = { row->samples, row->period };
 
-	if (id == chains->len)
-		g_array_append_vals(chains, &(struct chain){ self, path }, 1);
-	weight_add(&g_array_index(chains, struct chain, id).weight, (struct weight){ row->samples, row->period });
+	if (chain == histogram->chain_weights->len)
+		g_array_append_val(histogram->chain_weights, weight);
+	else
+		weight_add(&g_array_index(histogram->chain_weights, struct weight, chain), weight);
 }
 
-static void add_children(struct builder *builder, const GArray *chains, size_t member)
+static void add_children(struct histogram *histogram, size_t member)
 {
-	struct histogram *histogram = builder->histogram;
-	g_autofree uint32_t *marks = g_new0(uint32_t, histogram->places.count);
+	g_autofree uint32_t *marks = g_new0(uint32_t, histogram->places->len);
 
-	for (uint32_t mark = 1; mark <= chains->len; mark++) {
-		const struct chain *chain = &g_array_index(chains, struct chain, mark - 1);
-		struct entry self = g_array_index(histogram->entries, struct entry, chain->self);
-		struct path path = histogram_path(histogram, chain->path);
+	for (uint32_t mark = 1; mark <= histogram->chains.count; mark++) {
+		struct chain chain = histogram_chain(&histogram->chains, mark - 1);
+		struct entry self = g_array_index(histogram->entries, struct entry, chain.self);
+		uint64_t period = g_array_index(histogram->chain_weights, struct weight, mark - 1).period;
 
 		marks[self.place] = mark;
-		for (uint32_t depth = path.count; depth; depth--) {
-			uint32_t place = histogram_step(histogram, path.steps[depth - 1])->place;
+		for (uint32_t depth = chain.count; depth; depth--) {
+			uint32_t place = histogram_step(histogram, chain.steps[depth - 1])->place;
 
 			if (place == NO_ID || marks[place] == mark)
 				continue;
 			marks[place] = mark;
 
-			uint32_t id = entry_of(histogram, self.context, place);
+			uint32_t id = histogram_entry_id(histogram, self.context, place);
 			struct entry *entry = &g_array_index(histogram->entries, struct entry, id);
 
 			entry->depth = MAX(entry->depth, depth);
-			weights_of(histogram, id, member)->children += chain->weight.period;
+			weights_of(histogram, id, member)->children += period;
 		}
 	}
 }
@@ -201,61 +234,49 @@ static void add_member(struct builder *builder, size_t member)
 	const struct histogram_opts *opts = &histogram->opts;
 	const struct profile *profile = builder->profile;
 	const struct profile_event *event = &g_array_index(profile->events, struct profile_event, opts->events[member]);
-	g_autoptr(GArray) chains = g_array_new(FALSE, FALSE, sizeof(struct chain));
-	struct weight total = { event->taken, event->period };
+	struct weight *total = &g_array_index(histogram->totals, struct weight, member);
 
+	sequence_table_deinit(&histogram->chains);
+	g_array_set_size(histogram->chain_weights, 0);
 	for (uint32_t i = 0; event->samples && i < profile->rows->len; i++) {
 		const struct row *row = &g_array_index(profile->rows, struct row, i);
 
 		if (row->event == opts->events[member] && (!opts->keep || opts->keep(opts->keep_data, profile, row)))
-			add_row(builder, i, member, chains);
+			add_row(builder, i, member);
 	}
 	if (opts->children)
-		add_children(builder, chains, member);
+		add_children(histogram, member);
+	*total = (struct weight){ event->taken, event->period };
 	if (!opts->relative)
-		weight_add(&total, event->hidden);
-	g_array_append_val(histogram->totals, total);
-	pair_table_deinit(&builder->chain_ids);
-	if (member == 0)
-		histogram->chains = g_steal_pointer(&chains);
+		weight_add(total, event->hidden);
 }
 
-static bool keys_follow_labels(const struct table_layout *layout)
+static void build(struct histogram *histogram, const struct profile *profile, const struct labels *labels)
 {
-	return !table_layout_find(layout, "symoff") && !table_layout_find(layout, "srcline") &&
-	       !table_layout_find(layout, "srcfile");
-}
-
-static void build(struct histogram *histogram, const struct profile *profile)
-{
-	size_t locations = locations_count(profile->locations), labels = labels_count(histogram->keys.labels);
-	g_autofree uint32_t *by_key = g_new0(uint32_t, profile_key_count(profile));
-	g_autofree uint32_t *by_stack = g_new0(uint32_t, profile_stack_count(profile));
-	g_autofree uint32_t *by_location = g_new0(uint32_t, 2 * locations + 1);
-	g_autofree uint32_t *by_label = g_new0(uint32_t, 2 * labels);
-	g_autoptr(GArray) location_steps = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+	const struct table_layout *layout = histogram->opts.layout;
+	bool keys_by_site = table_layout_find(layout, "symoff") || table_layout_find(layout, "srcline") ||
+			    table_layout_find(layout, "srcfile");
+	bool by_site = keys_by_site || histogram->opts.frames_by_line;
+	g_autofree uint32_t *contexts = g_new0(uint32_t, profile_key_count(profile));
+	g_autofree uint32_t *own_places = by_site ? g_new(uint32_t, locations_count(profile->locations)) : NULL;
+	g_autofree uint32_t *site_steps = by_site ? g_new(uint32_t, labels->ids->len) : NULL;
 	g_autoptr(GArray) scratch = g_array_new(FALSE, FALSE, sizeof(uint32_t));
 	struct builder builder = {
-		.histogram = histogram,
-		.profile = profile,
-		.context_of_key = by_key,
-		.path_of_stack = by_stack,
-		.place_of_ip = by_location,
-		.first_step_of_location = by_location + locations,
-		.place_of_label = by_label,
-		.step_of_label = by_label + labels,
-		.location_steps = location_steps,
-		.scratch = scratch,
-		.places_by_label = keys_follow_labels(histogram->opts.layout),
+		histogram, profile, labels, contexts, own_places, site_steps ?: (const uint32_t *)labels->ids->data,
+		scratch,
 	};
 
+	histogram->places_are_labels = !keys_by_site && table_layout_find(layout, "symbol");
+	if (histogram->places_are_labels)
+		g_array_set_size(histogram->places, labels_count(labels));
 	g_array_append_vals(histogram->steps, &(struct step){ NO_ID, LABEL_CUT, LABEL_CUT }, 1);
-	pair_table_add(&builder.step_ids, NO_ID, LABEL_CUT);
-	pair_table_add(&builder.frame_ids, 0, LABEL_CUT);
-	for (size_t member = 0; member < histogram->opts.event_count; member++)
+	if (by_site)
+		make_site_steps(&builder, site_steps);
+	else
+		make_label_steps(&builder);
+	/* The first event last, since its chains are the ones that stay. */
+	for (size_t member = histogram->opts.event_count; member--;)
 		add_member(&builder, member);
-	pair_table_deinit(&builder.step_ids);
-	pair_table_deinit(&builder.frame_ids);
 }
 
 struct histogram *histogram_create(const struct profile *profile, struct labels *labels,
@@ -266,13 +287,14 @@ struct histogram *histogram_create(const struct profile *profile, struct labels 
 	histogram->keys = (struct key_context){ profile, labels };
 	histogram->opts = *opts;
 	histogram->entries = g_array_new(FALSE, FALSE, sizeof(struct entry));
-	histogram->totals = g_array_new(FALSE, FALSE, sizeof(struct weight));
-	histogram->steps = g_array_new(FALSE, FALSE, sizeof(struct step));
+	histogram->totals = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(struct weight)), opts->event_count);
+	histogram->steps = g_array_new(FALSE, TRUE, sizeof(struct step));
+	histogram->chain_weights = g_array_new(FALSE, FALSE, sizeof(struct weight));
 	histogram->weights = g_array_new(FALSE, TRUE, sizeof(struct entry_weights));
-	histogram->entry_contexts = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-	histogram->place_sites = g_array_new(FALSE, FALSE, sizeof(struct site));
+	histogram->places = g_array_new(FALSE, TRUE, sizeof(struct place));
 	histogram->context_rows = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-	build(histogram, profile);
+	histogram->later_entry_ids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+	build(histogram, profile, labels);
 	histogram_rank(histogram);
 	return histogram;
 }
@@ -283,17 +305,17 @@ void histogram_destroy(struct histogram *histogram)
 		return;
 
 	GArray *arrays[] = {
-		histogram->entries, histogram->totals,	       histogram->chains,      histogram->steps,
-		histogram->weights, histogram->entry_contexts, histogram->place_sites, histogram->context_rows,
+		histogram->entries, histogram->totals, histogram->chain_weights, histogram->steps,
+		histogram->weights, histogram->places, histogram->context_rows,	 histogram->later_entry_ids,
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
 		g_array_unref(arrays[i]);
 	sequence_table_deinit(&histogram->keys.texts);
 	sequence_table_deinit(&histogram->contexts);
-	sequence_table_deinit(&histogram->places);
-	sequence_table_deinit(&histogram->paths);
-	pair_table_deinit(&histogram->entry_ids);
+	sequence_table_deinit(&histogram->place_values);
+	sequence_table_deinit(&histogram->chains);
+	pair_table_deinit(&histogram->later_entries);
 	g_free(histogram);
 }
 
@@ -323,11 +345,14 @@ double histogram_share(const struct histogram *histogram, size_t member, uint64_
 	return total ? 100.0 * period / total : 0;
 }
 
-uint64_t histogram_value(const struct histogram *histogram, const struct entry *entry,
-			 const struct table_column *column)
+uint64_t histogram_value(struct histogram *histogram, const struct entry *entry, const struct table_column *column)
 {
 	bool of_row = column->key->of_row;
-	struct span values = sequence_table_at(of_row ? &histogram->contexts : &histogram->places,
+
+	if (!of_row && histogram->places_are_labels)
+		return column->key->of_site(&histogram->keys, place_at(histogram, entry->place)->site);
+
+	struct span values = sequence_table_at(of_row ? &histogram->contexts : &histogram->place_values,
 					       of_row ? entry->context : entry->place);
 	size_t index = 0;
 
@@ -338,7 +363,7 @@ uint64_t histogram_value(const struct histogram *histogram, const struct entry *
 
 struct site histogram_site(const struct histogram *histogram, const struct entry *entry)
 {
-	return g_array_index(histogram->place_sites, struct site, entry->place);
+	return place_at(histogram, entry->place)->site;
 }
 
 const struct row *histogram_row(const struct histogram *histogram, const struct entry *entry)

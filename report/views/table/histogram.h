@@ -32,13 +32,6 @@ struct entry_weights {
 	uint64_t children, self, kernel, samples;
 };
 
-/** Rows that are alike once their frames are named. */
-struct chain {
-	uint32_t self; /* the id of the entry of their ip */
-	uint32_t path; /* see histogram_path() */
-	struct weight weight;
-};
-
 /** What a frame counts as in the table and in a call tree. */
 struct step {
 	uint32_t place; /* NO_ID for [cut] */
@@ -47,20 +40,28 @@ struct step {
 	struct site site;
 };
 
+struct place {
+	struct site site;			   /* one of those that it stands for */
+	uint32_t first_context, first_entry_after; /* most places have one entry; its id plus one */
+};
+
 struct histogram {
 	struct key_context keys;
 	struct histogram_opts opts;
 	GArray *entries; /* struct entry, in the order they are shown */
 	GArray *totals;	 /* struct weight, for each of opts.events: what shares are of */
-	GArray *chains;	 /* of the first event; with `graphs` */
 	GArray *steps;
+	/* A chain is the rows of the first event that are alike once named: their steps, then their own entry's id. */
+	struct sequence_table chains;
+	GArray *chain_weights; /* struct weight */
 
-	GArray *weights;	/* struct entry_weights: for each entry id, one per event */
-	GArray *entry_contexts; /* uint32_t, by entry id */
-	struct sequence_table contexts, places, paths;
-	GArray *place_sites;  /* struct site: one for each place */
-	GArray *context_rows; /* uint32_t: the index of one row for each context */
-	struct pair_table entry_ids;
+	GArray *weights; /* struct entry_weights: for each entry id, one per event */
+	struct sequence_table contexts, place_values;
+	GArray *places;			 /* struct place */
+	bool places_are_labels;		 /* and so have no values stored */
+	GArray *context_rows;		 /* uint32_t: the index of one row for each context */
+	struct pair_table later_entries; /* (context, place), for each place's entries after the first */
+	GArray *later_entry_ids;
 };
 
 /** @labels, and all that @opts points to, must outlive it. */
@@ -89,25 +90,29 @@ uint64_t histogram_measure(const struct histogram *histogram, const struct entry
 double histogram_share(const struct histogram *histogram, size_t member, uint64_t period);
 
 /** The value of the key in @column, one of the layout's. */
-uint64_t histogram_value(const struct histogram *histogram, const struct entry *entry,
-			 const struct table_column *column);
+uint64_t histogram_value(struct histogram *histogram, const struct entry *entry, const struct table_column *column);
 
 /** A frame and a row that belong to @entry, to learn its function or thread from. */
 struct site histogram_site(const struct histogram *histogram, const struct entry *entry);
 const struct row *histogram_row(const struct histogram *histogram, const struct entry *entry);
 
-/** Indexes into `steps`, leaf first. */
-struct path {
-	const uint32_t *steps;
+struct chain {
+	const uint32_t *steps; /* indexes into `steps`, leaf first */
 	uint32_t count;
+	uint32_t self; /* the id of the entry of its ip */
 };
 
-static inline struct path histogram_path(const struct histogram *histogram, uint32_t id)
+static inline struct chain histogram_chain(const struct sequence_table *chains, uint32_t id)
 {
-	struct span bytes = sequence_table_at(&histogram->paths, id);
+	struct span bytes = sequence_table_at(chains, id);
+	struct chain chain = { (const void *)bytes.bytes, bytes.size / sizeof(uint32_t) - 1 };
 
-	return (struct path){ (const void *)bytes.bytes, bytes.size / sizeof(uint32_t) };
+	chain.self = chain.steps[chain.count];
+	return chain;
 }
+
+/** The id of the entry of a context and a place, made if there is none. */
+uint32_t histogram_entry_id(struct histogram *histogram, uint32_t context, uint32_t place);
 
 static inline const struct step *histogram_step(const struct histogram *histogram, uint32_t index)
 {

@@ -1,76 +1,71 @@
 #include "report/views/table/ranking.h"
 
-/* What decides most comparisons, side by side in memory. */
-struct ranked {
-	uint64_t time, weight;
-	struct entry entry;
-};
+#include "format/radix_sort.h"
 
-struct ranking {
-	struct histogram *histogram;
-	enum measure measure; /* NONE if a key comes first */
-};
+/* A longer run of one weight is the profile's thin tail, which stays in the order of first appearance. */
+#define SORTED_TIES_MAX 256
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
-static int compare_keys(struct histogram *histogram, const struct entry *a, const struct entry *b)
+struct weighed {
+	uint64_t key; /* the weight, inverted so that the heaviest comes first */
+	uint32_t index;
+};
+
+static int compare_column(struct histogram *histogram, const struct table_column *column, const struct entry *a,
+			  const struct entry *b)
 {
-	const struct table_layout *layout = histogram->opts.layout;
-	const uint64_t *of_row[] = { (const void *)sequence_table_at(&histogram->contexts, a->context).bytes,
-				     (const void *)sequence_table_at(&histogram->contexts, b->context).bytes };
-	const uint64_t *of_site[] = { (const void *)sequence_table_at(&histogram->places, a->place).bytes,
-				      (const void *)sequence_table_at(&histogram->places, b->place).bytes };
+	int order = 0;
 
-	for (size_t i = 0; i < layout->count; i++) {
-		const struct sort_key *key = layout->columns[i].key;
+	if (column->key) {
+		uint64_t first = histogram_value(histogram, a, column), second = histogram_value(histogram, b, column);
 
-		if (!key)
-			continue;
-
-		const uint64_t **values = key->of_row ? of_row : of_site;
-		uint64_t first = *values[0]++, second = *values[1]++;
-		int order = ORDER(first, second);
-
-		if (order && key->kind->compare)
-			order = key->kind->compare(&histogram->keys, first, second);
-		if (order)
-			return order;
+		order = ORDER(first, second);
+		return order && column->key->kind->compare ? column->key->kind->compare(&histogram->keys, first, second)
+							   : order;
 	}
-	return 0;
+	for (size_t member = 0; !order && member < histogram->opts.event_count; member++)
+		order = ORDER(histogram_measure(histogram, b, member, column->measure),
+			      histogram_measure(histogram, a, member, column->measure));
+	return !order && column->measure == MEASURE_CHILDREN ? ORDER(b->depth, a->depth) : order;
 }
 
-static int compare(const void *a_pointer, const void *b_pointer, void *ranking_pointer)
+static int compare(const void *a, const void *b, void *histogram_pointer)
 {
-	const struct ranked *a = a_pointer, *b = b_pointer;
-	const struct ranking *ranking = ranking_pointer;
-	struct histogram *histogram = ranking->histogram;
-	int order = ORDER(a->time, b->time) ?: ORDER(b->weight, a->weight);
+	struct histogram *histogram = histogram_pointer;
+	const struct table_layout *layout = histogram->opts.layout;
+	int order = 0;
 
-	for (size_t member = 1; !order && ranking->measure && member < histogram->opts.event_count; member++)
-		order = ORDER(histogram_measure(histogram, &b->entry, member, ranking->measure),
-			      histogram_measure(histogram, &a->entry, member, ranking->measure));
-	if (!order && ranking->measure == MEASURE_CHILDREN)
-		order = ORDER(b->entry.depth, a->entry.depth);
-	return order ?: compare_keys(histogram, &a->entry, &b->entry);
+	for (size_t i = 0; !order && i < layout->count; i++)
+		order = compare_column(histogram, &layout->columns[i], a, b);
+	return order ?: ORDER(((const struct entry *)a)->id, ((const struct entry *)b)->id);
 }
 
 void histogram_rank(struct histogram *histogram)
 {
-	const struct table_layout *layout = histogram->opts.layout;
-	const struct table_column *time = table_layout_find(layout, "time");
-	struct ranking ranking = { histogram, layout->columns[0].measure };
+	enum measure leading = histogram->opts.layout->columns[0].measure;
 	size_t count = histogram->entries->len;
-	g_autofree struct ranked *ranked = g_new(struct ranked, count);
 
-	for (size_t i = 0; i < count; i++) {
-		const struct entry *entry = histogram_entry(histogram, i);
-
-		ranked[i] =
-			(struct ranked){ time ? histogram_value(histogram, entry, time) : 0,
-					 ranking.measure ? histogram_measure(histogram, entry, 0, ranking.measure) : 0,
-					 *entry };
+	if (leading == MEASURE_NONE || histogram->opts.event_count > 1) {
+		g_array_sort_with_data(histogram->entries, compare, histogram);
+		return;
 	}
-	g_qsort_with_data(ranked, count, sizeof(*ranked), compare, &ranking);
+
+	g_autofree struct weighed *items = g_new(struct weighed, count);
+	g_autoptr(GArray) by_id = histogram->entries;
+
 	for (size_t i = 0; i < count; i++)
-		g_array_index(histogram->entries, struct entry, i) = ranked[i].entry;
+		items[i] =
+			(struct weighed){ ~histogram_measure(histogram, histogram_entry(histogram, i), 0, leading), i };
+	radix_sort(items, count, sizeof(*items), offsetof(struct weighed, key));
+	histogram->entries = g_array_set_size(g_array_new(FALSE, FALSE, sizeof(struct entry)), count);
+
+	struct entry *ranked = (struct entry *)histogram->entries->data;
+
+	for (size_t first = 0, end = 0; first < count; first = end) {
+		for (; end < count && items[end].key == items[first].key; end++)
+			ranked[end] = g_array_index(by_id, struct entry, items[end].index);
+		if (end - first <= SORTED_TIES_MAX)
+			qsort_r(ranked + first, end - first, sizeof(*ranked), compare, histogram);
+	}
 }

@@ -3,5 +3,5 @@
 
 #include "report/views/table/histogram.h"
 
-/** By the leading columns' weights, heaviest first, then by the keys. A table with a time column goes by time first. */
+/** Column by column: weights heaviest first, and keys rising. */
 void histogram_rank(struct histogram *histogram);

@@ -90,9 +90,12 @@ static bool lay_out(struct report *report, const struct header *header, GError *
 	const struct report_opts *opts = &report->opts;
 	bool own_fields = opts->fields && *opts->fields != '+';
 	bool own_sort = opts->sort ? *opts->sort != '+' : own_fields;
+	bool places_overhead = opts->sort && strstr(opts->sort, "overhead");
 	const char *lists[] = {
-		!own_fields && report->histogram.children ? "overhead_children" : "",
-		own_fields ? opts->fields : "overhead",
+		!own_fields && !places_overhead && report->histogram.children ? "overhead_children" : "",
+		own_fields	  ? opts->fields
+		: places_overhead ? ""
+				  : "overhead",
 		!own_fields && opts->cpu_utilization ? "overhead_sys,overhead_us" : "",
 		!own_fields && opts->samples ? "sample" : "",
 		!own_fields && opts->periods ? "period" : "",

@@ -404,3 +404,11 @@ const struct table_column *table_layout_find(const struct table_layout *layout, 
 			return &layout->columns[i];
 	return NULL;
 }
+
+bool table_layout_measures(const struct table_layout *layout, enum measure measure)
+{
+	for (size_t i = 0; i < layout->count; i++)
+		if (layout->columns[i].measure == measure)
+			return true;
+	return false;
+}

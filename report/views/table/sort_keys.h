@@ -73,6 +73,7 @@ void table_layout_ask(const struct table_layout *layout, struct profile_opts *op
 
 /** The column whose key is @name, or NULL. */
 const struct table_column *table_layout_find(const struct table_layout *layout, const char *name);
+bool table_layout_measures(const struct table_layout *layout, enum measure measure);
 
 /** "file.c:12", or the function and the offset if the line is unknown. It lives as long as @context. */
 const char *site_source_line(struct key_context *context, struct site site);

@@ -19,7 +19,9 @@ static const struct table_column *shown_column(const struct table *table, size_t
 
 static const char *heading_of(const struct table *table, const struct table_column *column)
 {
-	return column->measure == MEASURE_SELF && table->histogram->opts.children ? "Self" : column->heading;
+	return column->measure == MEASURE_SELF && table_layout_measures(table->histogram->opts.layout, MEASURE_CHILDREN)
+		       ? "Self"
+		       : column->heading;
 }
 
 static void append_key(struct histogram *histogram, const struct entry *entry, const struct table_column *column,
@@ -31,7 +33,7 @@ static void append_key(struct histogram *histogram, const struct entry *entry, c
 static int widest_value(struct histogram *histogram, const struct table_column *column, size_t entry_count)
 {
 	bool of_row = column->key->of_row;
-	g_autofree bool *measured = g_new0(bool, of_row ? histogram->contexts.count : histogram->places.count);
+	g_autofree bool *measured = g_new0(bool, of_row ? histogram->contexts.count : histogram->places->len);
 	g_autoptr(GString) text = g_string_new(NULL);
 	size_t widest = strlen(column->heading);
 
