@@ -33,6 +33,7 @@ enum record_type {
 	RECORD_TYPE_COUNT,
 
 	RECORD_SIMPLEPERF_FIRST = 32768, /* these keep the upper half of their size where others have misc */
+	RECORD_SIMPLEPERF_KALLSYMS,
 	RECORD_SIMPLEPERF_SPLIT = 32772,
 	RECORD_SIMPLEPERF_SPLIT_END,
 	RECORD_SIMPLEPERF_EVENT_ID,
@@ -80,8 +81,10 @@ enum feature {
 	FEATURE_SIMPLEPERF_FILE = 128,
 	FEATURE_SIMPLEPERF_META_INFO = 129,
 	FEATURE_SIMPLEPERF_FILE2 = 132,
+	FEATURE_SIMPLEPERF_KALLSYMS = 191, /* in no file: the reader keeps that record here */
+	FEATURE_HIPERF_SYMBOLS = 192,
 
-	/* Ours, which perf skips. hiperf's start at 192. The payloads are opaque to format/. */
+	/* Ours, which perf skips. The payloads are opaque to format/. */
 	FEATURE_FIRST_PRIVATE = 240,
 	FEATURE_NAMES = 240,	     /* the names of what was sampled */
 	FEATURE_PAYLOAD_TYPES = 241, /* BTF for the payloads of bpf-output events */

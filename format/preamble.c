@@ -18,7 +18,7 @@ bool preamble_has_type(uint32_t type)
 {
 	return (type >= RECORD_HEADER_ATTR && type <= RECORD_HEADER_BUILD_ID) || type == RECORD_HEADER_FEATURE ||
 	       type == RECORD_EVENT_UPDATE ||
-	       (type >= RECORD_SIMPLEPERF_SPLIT && type <= RECORD_SIMPLEPERF_TRACING_DATA);
+	       (type >= RECORD_SIMPLEPERF_KALLSYMS && type <= RECORD_SIMPLEPERF_TRACING_DATA);
 }
 
 static bool apply_attr(struct header *header, struct cursor body)
@@ -91,15 +91,16 @@ static void apply_event_update(struct header *header, struct cursor body)
 	}
 }
 
-static void apply_tracing_data(struct header *header, const struct record *record, size_t extent)
+/* The payload follows the record in perf's pipes, and lies inside it, behind its size, in simpleperf's files. */
+static void keep_payload(struct header *header, enum feature feature, const struct record *record, size_t extent)
 {
 	struct cursor body = record_body(record);
 	struct span inside = cursor_span(&body, cursor_u32(&body));
 
 	if (extent > record->size)
-		keep_feature(header, FEATURE_TRACING_DATA, record->bytes + record->size, extent - record->size);
+		keep_feature(header, feature, record->bytes + record->size, extent - record->size);
 	else if (inside.size)
-		keep_feature(header, FEATURE_TRACING_DATA, inside.bytes, inside.size);
+		keep_feature(header, feature, inside.bytes, inside.size);
 }
 
 static void apply_event_ids(struct header *header, struct cursor body)
@@ -128,7 +129,10 @@ static bool apply_whole(struct preamble *preamble, const struct record *record, 
 		return true;
 	case RECORD_HEADER_TRACING_DATA:
 	case RECORD_SIMPLEPERF_TRACING_DATA:
-		apply_tracing_data(preamble->header, record, extent);
+		keep_payload(preamble->header, FEATURE_TRACING_DATA, record, extent);
+		return true;
+	case RECORD_SIMPLEPERF_KALLSYMS:
+		keep_payload(preamble->header, FEATURE_SIMPLEPERF_KALLSYMS, record, extent);
 		return true;
 	case RECORD_HEADER_BUILD_ID:
 		add_part(preamble, FEATURE_BUILD_ID, (struct span){ record->bytes, record->size });

@@ -302,7 +302,7 @@ const struct record *reader_next(struct reader *reader)
 		return NULL;
 	if (record->type == PERF_RECORD_SAMPLE || record_type_name(record->type))
 		reader->status.counts[record->type]++;
-	else
+	else if (!preamble_has_type(record->type))
 		reader->status.unknown_records++;
 	return record;
 }
@@ -379,7 +379,8 @@ static bool start_file(struct reader *reader, GError **error)
 	if (layout.damage)
 		g_propagate_prefixed_error(&reader->feature_damage, layout.damage, "'%s': ", reader->status.name);
 	source_select(source, layout.data.offset, layout.data.size ?: UINT64_MAX);
-	return true;
+	/* simpleperf starts with records that describe the recording, as a pipe does. */
+	return look_ahead(reader, false, error);
 }
 
 static struct reader *start(struct reader *created, GError **error)

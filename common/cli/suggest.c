@@ -59,8 +59,13 @@ char *suggestion_text(const struct suggestion *suggestion)
 {
 	GString *text = g_string_new(NULL);
 
-	for (size_t i = 0; i < suggestion->count; i++) {
-		gboolean last = i + 1 == suggestion->count;
+	size_t count = suggestion->count;
+
+	/* One that is clearly the nearest stands alone. */
+	while (count && suggestion->nearest[count - 1].distance > suggestion->nearest[0].distance + 1)
+		count--;
+	for (size_t i = 0; i < count; i++) {
+		gboolean last = i + 1 == count;
 		const char *lead = i == 0 ? "; did you mean" : last ? " or" : ",";
 
 		g_string_append_printf(text, "%s '%s'%s", lead, suggestion->nearest[i].name, last ? "?" : "");

@@ -25,17 +25,23 @@ static inline uint32_t pair_hash(uint64_t wide, uint32_t narrow)
 	return (mixed ^ mixed >> 32) * UINT64_C(0xd6e8feb86659fd93) >> 32;
 }
 
-static inline uint32_t pair_table_intern(struct pair_table *table, uint64_t wide, uint32_t narrow)
+/** UINT32_MAX if it is not there. */
+static inline uint32_t pair_table_find(const struct pair_table *table, uint64_t wide, uint32_t narrow)
 {
 	for (uint32_t at = pair_hash(wide, narrow); G_LIKELY(table->slots); at++) {
 		const struct pair_slot *slot = &table->slots[at & table->mask];
 
-		if (!slot->id_after)
-			break;
-		if (slot->wide == wide && slot->narrow == narrow)
+		if (!slot->id_after || (slot->wide == wide && slot->narrow == narrow))
 			return slot->id_after - 1;
 	}
-	return pair_table_add(table, wide, narrow);
+	return UINT32_MAX;
+}
+
+static inline uint32_t pair_table_intern(struct pair_table *table, uint64_t wide, uint32_t narrow)
+{
+	uint32_t id = pair_table_find(table, wide, narrow);
+
+	return G_LIKELY(id != UINT32_MAX) ? id : pair_table_add(table, wide, narrow);
 }
 
 /** For byte strings, which it keeps. They never move, are aligned to 8 bytes, and are followed by a NUL. */

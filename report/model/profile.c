@@ -265,7 +265,9 @@ static void add_branches(struct profile *profile, uint32_t event, const struct s
 	for (size_t i = 0; i < sample_branch_count(item->sample); i++) {
 		struct branch branch = sample_branch(item->sample, i);
 
-		add_row(profile, (struct row){ key_of(profile, event, item, &branch), item->ip, 0, event, 1, 1 });
+		location_id from = stream_locate(profile->tables->stream, branch.from);
+
+		add_row(profile, (struct row){ key_of(profile, event, item, &branch), from, 0, event, 1, 1 });
 	}
 }
 

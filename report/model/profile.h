@@ -43,8 +43,9 @@ struct profile_opts {
 	bool stacks;
 	enum symbol_detail detail; /* what the view will ask of the labels */
 	uint64_t time_bucket_ns;   /* 0 for buckets that widen with the time since the first sample, by powers of two */
+	bool one_unknown;	   /* all addresses outside every mapping are one location */
 	bool timeline;		   /* keep each sample's time, in `timeline` */
-	bool branches;		   /* a row, of period 1, for each branch of a sample */
+	bool branches;		   /* a row, of period 1, for each branch of a sample, at its source */
 	bool by_weight;		   /* a period is the sample's weight, as for memory accesses */
 	const char *fields[COLUMN_COUNT - COLUMN_FIRST_FIELD]; /* "prev_pid" or "sched_switch.prev_pid" */
 };

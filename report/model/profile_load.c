@@ -16,7 +16,9 @@ struct part {
 static struct profile *load_one(struct inputs *inputs, size_t index, const struct profile_opts *opts, GError **error)
 {
 	OWNED(profile) profile = profile_create(inputs, opts);
-	struct stream_opts streaming = { .stacks = opts->stacks, .detail = opts->detail };
+	struct stream_opts streaming = { .stacks = opts->stacks,
+					 .one_unknown = opts->one_unknown,
+					 .detail = opts->detail };
 	OWNED(stream) stream = stream_open(inputs, index, profile->locations, &streaming, error);
 	struct progress progress = progress_begin("reading");
 	size_t count = 0;

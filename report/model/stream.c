@@ -138,7 +138,7 @@ static location_id locate_anew(struct stream *stream, const struct chain_frame *
 	if (location.object->kind == OBJECT_JIT)
 		location = symbolizer_pin(stream->inputs->symbolizer, location, stream->item.sample->time);
 	else if (location.object->kind == OBJECT_UNKNOWN)
-		location.offset = frame->runtime_addr; /* nothing is looked up there, and this is what is shown */
+		location.offset = stream->opts.one_unknown ? 0 : frame->runtime_addr; /* only ever shown */
 	recent->location = locations_intern(stream->locations, location, frame->mode);
 	if (recent->location == known)
 		prefetch(stream, location.object);

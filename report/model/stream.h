@@ -16,6 +16,7 @@
 struct stream_opts {
 	bool stacks;		   /* unwind, and locate each frame */
 	bool all_records;	   /* also yield the records that are not samples, once the machine has applied them */
+	bool one_unknown;	   /* all addresses outside every mapping are one location */
 	bool waits;		   /* yield the samples of time off the CPU even without --wall */
 	bool names_at_once;	   /* the caller names locations as they come, so a pipe's own names are needed first */
 	enum symbol_detail detail; /* what to start loading when an object is first hit */

@@ -8,7 +8,7 @@ struct group {
 };
 
 struct call_trees {
-	struct histogram *histogram;
+	const struct histogram *histogram;
 	ptrdiff_t direction; /* through a chain, which is leaf first */
 	size_t *starts;	     /* of each entry's strands, by id, and then the end */
 	struct strand *strands;
@@ -28,7 +28,7 @@ struct found {
 
 static GArray *find_strands(const struct call_trees *trees, uint64_t least_period)
 {
-	struct histogram *histogram = trees->histogram;
+	const struct histogram *histogram = trees->histogram;
 	g_autofree bool *wanted = g_new0(bool, histogram->entries->len);
 	g_autofree const struct entry **by_id = g_new(const struct entry *, histogram->entries->len);
 	/* By place: the last chain that has been through it. Places of no wanted entry are never behind. */
@@ -67,7 +67,7 @@ static GArray *find_strands(const struct call_trees *trees, uint64_t least_perio
 	return found;
 }
 
-struct call_trees *call_trees_create(struct histogram *histogram, bool callers_first, uint64_t least_period)
+struct call_trees *call_trees_create(const struct histogram *histogram, bool callers_first, uint64_t least_period)
 {
 	struct call_trees *trees = g_new0(struct call_trees, 1);
 	size_t entries = histogram->entries->len;

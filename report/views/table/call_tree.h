@@ -28,7 +28,7 @@ struct call_node {
 struct call_trees;
 
 /** For the entries whose weight is @least_period or more. @histogram needs `graphs`, and must outlive it. */
-struct call_trees *call_trees_create(struct histogram *histogram, bool callers_first, uint64_t least_period);
+struct call_trees *call_trees_create(const struct histogram *histogram, bool callers_first, uint64_t least_period);
 void call_trees_destroy(struct call_trees *trees);
 DEFINE_OWNED(call_trees)
 

@@ -1,5 +1,6 @@
 #include "common/cli/message.h"
 #include "report/commands.h"
+#include "report/views/browser/browser.h"
 #include "report/views/check/warning.h"
 #include "report/views/raw/raw.h"
 #include "report/views/table/report.h"
@@ -9,6 +10,7 @@
 struct settings {
 	struct input_opts input;
 	struct report_opts report;
+	struct annotation_opts annotation;
 	bool stdio, header, header_only, full_header, stats, dump;
 };
 
@@ -67,6 +69,8 @@ static bool run(const struct settings *settings, GError **error)
 
 	if (!header || !report_init(&report, &settings->report, header, error))
 		return false;
+	if (!settings->stdio && !settings->header && browser_is_usable())
+		return browse_recording(inputs, &report, &settings->annotation, error);
 	return print_report(settings, inputs, &report, output, error);
 }
 
@@ -95,5 +99,6 @@ int report_command(int argc, char **argv)
 	bool done = run(&settings, &error);
 
 	input_opts_deinit(&settings.input);
+	g_clear_pointer(&settings.annotation.source_prefixes, g_ptr_array_unref);
 	return done ? EXIT_SUCCESS : say_error(error);
 }

@@ -144,33 +144,41 @@ static uint32_t intern_chain(struct builder *builder, struct sequence_table *cha
 	return sequence_table_intern(chains, steps, count * sizeof(*steps));
 }
 
-static uint32_t add_entry(struct histogram *histogram, uint32_t context, uint32_t place)
+uint32_t histogram_entry_id(const struct histogram *histogram, uint32_t context, uint32_t place_id)
 {
+	const struct place *place = place_at(histogram, place_id);
+
+	if (!place->first_entry_after || place->first_context == context)
+		return place->first_entry_after - 1;
+
+	uint32_t later = pair_table_find(&histogram->later_entries, context, place_id);
+
+	return later == UINT32_MAX ? NO_ID : g_array_index(histogram->later_entry_ids, uint32_t, later);
+}
+
+static uint32_t add_entry(struct histogram *histogram, uint32_t context, uint32_t place_id)
+{
+	struct place *place = place_at(histogram, place_id);
 	uint32_t id = histogram->entries->len;
 
-	g_array_append_vals(histogram->entries, &(struct entry){ context, place, id }, 1);
+	g_array_append_vals(histogram->entries, &(struct entry){ context, place_id, id }, 1);
 	if (histogram->weights->len < (id + 1) * histogram->opts.event_count)
 		g_array_set_size(histogram->weights, (id + id / 8 + 16) * histogram->opts.event_count);
+	if (place->first_entry_after) {
+		pair_table_add(&histogram->later_entries, context, place_id);
+		g_array_append_val(histogram->later_entry_ids, id);
+	} else {
+		place->first_context = context;
+		place->first_entry_after = id + 1;
+	}
 	return id;
 }
 
-uint32_t histogram_entry_id(struct histogram *histogram, uint32_t context, uint32_t place_id)
+static inline uint32_t entry_of(struct histogram *histogram, uint32_t context, uint32_t place)
 {
-	struct place *place = place_at(histogram, place_id);
+	uint32_t id = histogram_entry_id(histogram, context, place);
 
-	if (!place->first_entry_after) {
-		place->first_context = context;
-		place->first_entry_after = 1 + add_entry(histogram, context, place_id);
-	}
-	if (place->first_context == context)
-		return place->first_entry_after - 1;
-
-	uint32_t later = pair_table_intern(&histogram->later_entries, context, place_id);
-
-	if (later == histogram->later_entry_ids->len)
-		g_array_append_vals(histogram->later_entry_ids, &(uint32_t){ add_entry(histogram, context, place_id) },
-				    1);
-	return g_array_index(histogram->later_entry_ids, uint32_t, later);
+	return id == NO_ID ? add_entry(histogram, context, place) : id;
 }
 
 static struct entry_weights *weights_of(const struct histogram *histogram, uint32_t entry, size_t member)
@@ -182,7 +190,7 @@ static void add_row(struct builder *builder, uint32_t row_index, size_t member)
 {
 	struct histogram *histogram = builder->histogram;
 	const struct row *row = &g_array_index(builder->profile->rows, struct row, row_index);
-	uint32_t self = histogram_entry_id(histogram, context_of(builder, row_index), own_place(builder, row->ip));
+	uint32_t self = entry_of(histogram, context_of(builder, row_index), own_place(builder, row->ip));
 	struct entry_weights *weights = weights_of(histogram, self, member);
 
 	weights->children += row->period;
@@ -219,7 +227,7 @@ static void add_children(struct histogram *histogram, size_t member)
 				continue;
 			marks[place] = mark;
 
-			uint32_t id = histogram_entry_id(histogram, self.context, place);
+			uint32_t id = entry_of(histogram, self.context, place);
 			struct entry *entry = &g_array_index(histogram->entries, struct entry, id);
 
 			entry->depth = MAX(entry->depth, depth);

@@ -111,8 +111,8 @@ static inline struct chain histogram_chain(const struct sequence_table *chains, 
 	return chain;
 }
 
-/** The id of the entry of a context and a place, made if there is none. */
-uint32_t histogram_entry_id(struct histogram *histogram, uint32_t context, uint32_t place);
+/** The id of the entry of a context and a place, or NO_ID. */
+uint32_t histogram_entry_id(const struct histogram *histogram, uint32_t context, uint32_t place);
 
 static inline const struct step *histogram_step(const struct histogram *histogram, uint32_t index)
 {

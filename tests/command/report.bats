@@ -1,0 +1,173 @@
+#!/usr/bin/env bats
+# rep's table and call graphs, on a workload with a known split of time.
+# shellcheck disable=SC2154 # run sets stderr
+load helpers
+
+setup_file() {
+	require_recording
+	cd "$BATS_FILE_TMPDIR" || return
+	# Without debug information, on which the two perfs' inline frames would differ from ours and each other's.
+	build_workload split -g0 -fno-omit-frame-pointer
+	"$REC" -q --call-graph fp --sample-cpu -e cpu-clock:u -o stacks.data -- ./split 0.5
+	"$REC" -q -e cpu-clock:u -o flat.data -- ./split 0.3
+}
+
+setup() {
+	enter_test_folder
+	cp "$BATS_FILE_TMPDIR/stacks.data" perf.data
+	cp "$BATS_FILE_TMPDIR/flat.data" .
+}
+
+# Without the tip, and with one space for any run of them.
+layout() {
+	grep -v '^#\( (Tip.*\)\?$' | sed 's/  */ /g; s/ $//; s/ ,/,/g; s/\.\.\.*/../g' | cat -s
+}
+
+count() {
+	"$REP" -q --no-children -g none -F sample -s comm "$@" | awk '{ sum += $1 } END { print sum + 0 }'
+}
+
+@test "shares are those of the workload" {
+	assert_between "$(share_of sixty)" 52 68
+	assert_between "$(share_of thirty)" 23 37
+	assert_between "$(share_of ten)" 5 15
+}
+
+@test "children add up the callees" {
+	run -0 "$REP" -q -g none -s sym
+	assert_between "$(awk '$4 == "outer" { print $1 + 0 }' <<<"$output")" 95 100
+	assert_between "$(awk '$4 == "outer" { print $2 + 0 }' <<<"$output")" 0 2
+}
+
+@test "tables and graphs have perf's layout" {
+	require_new_perf
+	local options
+	while read -r -a options; do
+		diff <("$PERF" report --stdio --no-inline --percent-limit 4 "${options[@]}" </dev/null 2>/dev/null | layout) \
+			<("$REP" --stdio --no-inline --percent-limit 4 "${options[@]}" </dev/null | layout) || fail "with ${options[*]}"
+	done <<-'END'
+		--no-children
+		--no-children -G -n --show-total-period
+		--no-children -s sym
+		--no-children -g flat
+		--no-children -g folded,caller,count
+		--no-children -g none -s pid,dso,sym
+		--no-children -g none -t , -n
+		--no-children -g none -F overhead,period,sample,sym
+		--no-children -g none --comms split --dsos split
+		-s comm -g graph,4,caller,function,period
+		-s dso --symbols thirty -g none --no-children
+		-i flat.data
+	END
+}
+
+@test "both perfs give the same periods by command, object and symbol" {
+	require_perf
+	periods() {
+		"$@" -q --stdio --no-children -g none -F period,comm,dso,sym 2>/dev/null | awk '$3 == "split" { print $1, $2, $5 }' | sort
+	}
+	[ -n "$(periods "$REP")" ]
+	for perf in "${PERFS[@]}"; do
+		diff <(periods "$perf" report) <(periods "$REP")
+	done
+}
+
+@test "a fractal graph is in shares of the parent" {
+	run -0 "$REP" -q -g fractal -s sym --symbols sixty,thirty
+	assert_between "$(grep -m 1 -o '[0-9.]*%--sixty' <<<"$output")" 58 75
+}
+
+@test "a filter keeps shares of the whole, unless they are to be relative" {
+	assert_between "$(share_of ten --symbols ten,thirty)" 5 15
+	assert_between "$(share_of ten --symbols ten,thirty --percentage relative)" 15 35
+}
+
+@test "slices of time and the CPUs each add up to the whole" {
+	local all cpu sum=0
+	all=$(count)
+	assert_equal "$(($(count --time 25%/1,25%/2) + $(count --time 50%-100%)))" "$all"
+	assert_between "$(count --time 10%/3)" 0 "$((all - 1))"
+	for cpu in $("$REP" -q --no-children -g none -F cpu); do
+		sum=$((sum + $(count --cpu "$((10#$cpu))")))
+	done
+	assert_equal "$sum" "$all"
+}
+
+@test "--time takes seconds, to the nanosecond" {
+	local tenth
+	tenth=$("$REP" script --ns -F time | sed -n '10s/[ :]//gp')
+	assert_equal "$(count --time ",$tenth")" 10
+	assert_equal "$(count --time "$tenth,")" "$(($(count) - 9))"
+}
+
+@test "--pid and --tid choose by number" {
+	local pid
+	pid=$("$REP" script -F pid | awk 'NF { pid = $1 } END { print pid }')
+	assert_equal "$(count --pid "$pid" --tid "1,$pid")" "$(count)"
+	assert_equal "$(count --pid 1)" 0
+}
+
+@test "--max-stack ends the chains" {
+	run -0 "$REP" -q --no-children -g folded --max-stack 2
+	assert_contains "$output" "sixty;outer"$'\n'
+}
+
+@test "repeated -i merges, and -s file splits again" {
+	cp perf.data copy.data
+	assert_equal "$(count -i perf.data -i copy.data -i perf.data)" "$((3 * $(count)))"
+	run -0 "$REP" -q --no-children -g none -s file -i perf.data -i copy.data
+	assert_equal "$(xargs <<<"$output")" "50.00% copy.data 50.00% perf.data"
+}
+
+@test "the report is the same on one core" {
+	diff <("$REP" -i perf.data -i flat.data) <(taskset -c 0 "$REP" -i perf.data -i flat.data)
+}
+
+@test "perf's directory form reads" {
+	require_perf
+	"$PERF" record -q --threads -z -e cpu-clock:u -o threads.data -- "$BATS_FILE_TMPDIR/split" 0.3 ||
+		skip "this perf cannot record with --threads"
+	assert_equal "$(count -i threads.data)" "$("$PERF" script -i threads.data -F ip | wc -l)"
+	assert_between "$(share_of sixty -i threads.data)" 50 70
+}
+
+@test "standard input is read if a recording is piped in, and not if the pipe ends without one" {
+	# shellcheck disable=SC2002 # it must be a pipe
+	assert_equal "$(cat flat.data | count)" "$(count -i flat.data)"
+	assert_equal "$(true | count)" "$(count -i perf.data)"
+}
+
+@test "what is no recording gets one line with the file, the offset and the cause" {
+	echo "not a recording at all" >text.data
+	: >empty.data
+	head -c 50 perf.data >short.data
+	for case in "text.data': offset 0: not a recording" "empty.data': offset 0: the file is empty" \
+		"short.data': offset 0x32: the file ends inside its header" "absent.data': No such file"; do
+		run -1 "$REP" -i "${case%%\'*}"
+		assert_equal "${#lines[@]}" 1
+		assert_contains "$output" "$case"
+	done
+}
+
+@test "a cut file is reported up to where it ends" {
+	head -c "$(($(stat -c %s perf.data) / 2))" perf.data >cut.data
+	run --separate-stderr -0 "$REP" -q -i cut.data
+	assert_contains "$stderr" "'cut.data': offset 0x"
+	assert_contains "$stderr" "the file ends before its header says it does"
+	assert_contains "$output" sixty
+}
+
+@test "a mistake is refused by name, with the nearest" {
+	run -129 "$REP" --no-childern
+	assert_contains "$output" "unknown option '--no-childern'; did you mean '--no-children'?"
+	run -129 "$REP" --gtk
+	assert_contains "$output" "unknown option '--gtk'"
+	run -129 "$REP" --time 3,2
+	assert_contains "$output" "--time: '3,2' is not a range"
+	run -1 "$REP" -s smybol
+	assert_contains "$output" "did you mean 'symbol'?"
+	run -1 "$REP" -i flat.data -g folded
+	assert_contains "$output" "record with -g"
+	run -1 "$REP" -i flat.data --cpu 0
+	assert_contains "$output" "record with --sample-cpu"
+}
