@@ -1,5 +1,8 @@
 #include "record/workers/finisher.h"
 
+/* When files are rotated faster than their lines are found, they go without. */
+#define FILES_BEHIND_MAX 8
+
 struct job {
 	const struct object *to_prepare;
 	struct output_file *file;
@@ -14,6 +17,7 @@ struct finisher {
 	GMutex lock;
 	GCond idle;
 	unsigned jobs;
+	gint files; /* that have ended, and wait to be completed */
 };
 
 static void complete(struct finisher *finisher, struct output_file *file)
@@ -42,6 +46,7 @@ static void complete(struct finisher *finisher, struct output_file *file)
 	g_clear_error(&file->error);
 	g_clear_pointer(&file->names, g_byte_array_unref);
 	g_free(file);
+	g_atomic_int_add(&finisher->files, -1);
 }
 
 static void run_job(void *pointer, void *context)
@@ -54,7 +59,8 @@ static void run_job(void *pointer, void *context)
 		namer_prepare(finisher->namer, job->to_prepare);
 	if (job->tasks && job->tasks->len) {
 		file->names = file->names ?: g_byte_array_new();
-		file->names_skipped |= !namer_run(finisher->namer, job->tasks, file->names);
+		file->names_skipped |= !namer_run(finisher->namer, job->tasks,
+						  g_atomic_int_get(&finisher->files) > FILES_BEHIND_MAX, file->names);
 	}
 	g_clear_pointer(&job->tasks, g_array_unref);
 	if (job->last)
@@ -66,11 +72,11 @@ static void run_job(void *pointer, void *context)
 	g_mutex_unlock(&finisher->lock);
 }
 
-struct finisher *finisher_create(enum embed_level embed, gint *failed)
+struct finisher *finisher_create(const struct pipeline_opts *opts, gint *failed)
 {
 	struct finisher *finisher = g_new0(struct finisher, 1);
 
-	finisher->namer = namer_create(embed == EMBED_FULL ? DETAIL_LINES : DETAIL_FUNCTION);
+	finisher->namer = namer_create(opts->embed == EMBED_FULL ? DETAIL_LINES : DETAIL_FUNCTION, opts->quiet);
 	finisher->failed = failed;
 	g_mutex_init(&finisher->lock);
 	g_cond_init(&finisher->idle);
@@ -104,6 +110,7 @@ void finisher_prepare(struct finisher *finisher, const struct object *object)
 
 void finisher_add(struct finisher *finisher, struct output_file *file, GArray *tasks, bool last)
 {
+	g_atomic_int_add(&finisher->files, last);
 	queue(finisher, (struct job){ NULL, file, tasks, last });
 }
 

@@ -17,7 +17,7 @@ struct output_file {
 struct finisher;
 
 /** @failed is set when a file fails. */
-struct finisher *finisher_create(enum embed_level embed, gint *failed);
+struct finisher *finisher_create(const struct pipeline_opts *opts, gint *failed);
 void finisher_destroy(struct finisher *finisher);
 
 /** As namer_prepare(). */

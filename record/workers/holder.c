@@ -1,6 +1,7 @@
 #include "record/workers/holder.h"
 
 #include "common/machine/mapped.h"
+#include "common/objects/identity.h"
 #include "record/workers/lookups.h"
 
 #include <inttypes.h>
@@ -31,6 +32,7 @@ struct holder {
 	GHashTable *unidentified; /* mapping_key() -> struct lookup */
 	size_t fd_count, fd_limit;
 	uint64_t copies_size;
+	struct build_id our_vdso, other_vdso;
 	struct {
 		uint32_t pid, parent;
 	} parents[PARENTS_KEPT];
@@ -156,6 +158,7 @@ struct holder *holder_create(bool keeps)
 	getrlimit(RLIMIT_NOFILE, &descriptors);
 	g_mutex_init(&holder->lock);
 	holder->keeps = keeps;
+	holder->our_vdso = build_id_of_image(own_vdso_image());
 	holder->fd_limit = MIN(descriptors.rlim_cur / 4, HOLDS_MAX);
 	holder->entries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, entry_free);
 	holder->unidentified = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, lookup_release);
@@ -218,13 +221,19 @@ static bool is_code(const struct mmap_record *mmap)
 	return mmap->mode == MODE_USER && mmap->prot & PROT_EXEC;
 }
 
+/* A process of another word size has another. */
+static bool is_like_our_vdso(const struct mmap_record *mmap)
+{
+	return (mmap->start > UINT32_MAX) == (sizeof(void *) > sizeof(uint32_t));
+}
+
 static void notice_mapping(struct holder *holder, const struct mmap_record *mmap, uint64_t time)
 {
 	enum object_kind kind = mapping_kind(mmap);
 
 	if (kind == OBJECT_JIT || (g_str_has_prefix(mmap->path, "/memfd:") && !mmap->build_id.size))
 		want_jit(holder, mmap->pid, mmap->tid, time);
-	if (kind != OBJECT_FILE)
+	if (kind != OBJECT_FILE && (kind != OBJECT_VDSO || is_like_our_vdso(mmap)))
 		return;
 	if (!mmap->build_id.size) {
 		g_autofree char *key = mapping_key(mmap, time);
@@ -273,22 +282,33 @@ void holder_notice(struct holder *holder, const struct record *record)
 		outdate_jit(holder, comm.pid);
 }
 
+static void await_identity(struct holder *holder, struct mmap_record *mmap, uint64_t time)
+{
+	g_autofree char *key = mapping_key(mmap, time);
+	struct lookup *lookup = g_hash_table_lookup(holder->unidentified, key);
+
+	if (!lookup)
+		return;
+	lookups_await(holder->lookups, lookup);
+	mmap->build_id = lookup->build_id;
+	mmap->inode.generation = lookup->content_hash ?: mmap->inode.generation;
+}
+
 bool holder_identify(struct holder *holder, struct mmap_record *mmap, uint64_t time)
 {
 	if (!is_code(mmap) || mmap->build_id.size)
 		return false;
 
 	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&holder->lock);
-	g_autofree char *key = mapping_key(mmap, time);
-	struct lookup *lookup = g_hash_table_lookup(holder->unidentified, key);
 
-	if (!lookup)
-		return false;
-	lookups_await(holder->lookups, lookup);
-	mmap->build_id = lookup->build_id;
-	if (lookup->content_hash)
-		mmap->inode.generation = lookup->content_hash;
-	return lookup->build_id.size || lookup->content_hash;
+	await_identity(holder, mmap, time);
+	if (mapping_kind(mmap) == OBJECT_VDSO) {
+		/* What one process showed also holds for the next, which may have gone too soon. */
+		if (mmap->build_id.size)
+			holder->other_vdso = mmap->build_id;
+		mmap->build_id = is_like_our_vdso(mmap) ? holder->our_vdso : holder->other_vdso;
+	}
+	return mmap->build_id.size || mmap->inode.generation > UINT32_MAX;
 }
 
 struct hold *holder_get(struct holder *holder, const struct object *object)

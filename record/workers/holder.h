@@ -22,7 +22,7 @@ void holder_notice(struct holder *holder, const struct record *record);
  */
 bool holder_identify(struct holder *holder, struct mmap_record *mmap, uint64_t time);
 
-/** A new reference to the hold on a file or a JIT, or NULL. Waits likewise. */
+/** A new reference to the hold on a file, a JIT or the vdso of another word size; or NULL. Waits likewise. */
 struct hold *holder_get(struct holder *holder, const struct object *object);
 
 /**

@@ -1,21 +1,22 @@
 #include "record/workers/namer.h"
 
+#include "common/cli/message.h"
 #include "format/put.h"
 #include "record/workers/parser.h"
 #include "record/workers/worker.h"
 
 #define LANES_MAX 4
-#define FUNCTIONS_TIMEOUT_US (5 * G_USEC_PER_SEC)
-#define LINES_TIMEOUT_US (10 * G_USEC_PER_SEC)
+/* For the functions of one object, and again for its lines. */
+#define STEP_TIMEOUT_US (15 * G_USEC_PER_SEC)
 /* For a whole run: after the first no more lines are looked up, and after the second nothing. */
-#define LINES_BUDGET_US (20 * G_USEC_PER_SEC)
+#define LINES_BUDGET_US (30 * G_USEC_PER_SEC)
 #define RUN_BUDGET_US (60 * G_USEC_PER_SEC)
-#define PATIENCE_US (G_USEC_PER_SEC / 20)
 /* Each knows the modules of the moment when it started. */
 #define KERNEL_WORKERS_MAX 4
 
 struct namer {
 	enum symbol_detail detail;
+	bool quiet;
 	GQueue kernel_workers; /* struct worker, the oldest first */
 	gint interrupted, done, total;
 };
@@ -24,6 +25,8 @@ struct run {
 	struct namer *namer;
 	GArray *tasks;
 	GBytes **units; /* one for each task */
+	bool *whole;	/* likewise: whether it is all that was wanted */
+	bool hurried;
 	gint next;
 	int64_t start_us;
 };
@@ -44,11 +47,12 @@ GArray *naming_tasks_create(void)
 	return tasks;
 }
 
-struct namer *namer_create(enum symbol_detail detail)
+struct namer *namer_create(enum symbol_detail detail, bool quiet)
 {
 	struct namer *namer = g_new0(struct namer, 1);
 
 	namer->detail = detail;
+	namer->quiet = quiet;
 	return namer;
 }
 
@@ -103,21 +107,24 @@ void namer_prepare(struct namer *namer, const struct object *object)
 			    sizeof(struct name_request));
 }
 
-static bool await_reply(struct run *run, struct worker *worker, struct message *reply, int64_t timeout_us)
+static bool may_go_on(const struct run *run)
 {
-	int64_t deadline_us = MIN(g_get_monotonic_time() + timeout_us, run->start_us + RUN_BUDGET_US);
+	return !g_atomic_int_get(&run->namer->interrupted) && g_get_monotonic_time() < run->start_us + RUN_BUDGET_US;
+}
 
-	while (!channel_wait(worker->socket, g_get_monotonic_time() + PATIENCE_US))
-		if (g_atomic_int_get(&run->namer->interrupted) || g_get_monotonic_time() > deadline_us)
+static bool await_reply(struct run *run, struct worker *worker, struct message *reply)
+{
+	for (bool lost; !worker_has_reply(worker, STEP_TIMEOUT_US, &lost);)
+		if (lost || !may_go_on(run))
 			return false;
-	return channel_receive(worker->socket, reply, deadline_us + PATIENCE_US);
+	return worker_receive(worker, reply);
 }
 
 /* Returns how many units came, or -1 if the worker is of no more use. */
 static int name_object(struct run *run, struct worker *worker, size_t index)
 {
 	const struct naming_task *task = &g_array_index(run->tasks, struct naming_task, index);
-	bool late = g_get_monotonic_time() > run->start_us + LINES_BUDGET_US;
+	bool late = run->hurried || g_get_monotonic_time() > run->start_us + LINES_BUDGET_US;
 	struct name_request request = { task->object->id, late ? DETAIL_FUNCTION : run->namer->detail };
 	g_autoptr(GByteArray) body = g_byte_array_new();
 	AUTO_MESSAGE reply = MESSAGE_INIT;
@@ -128,19 +135,16 @@ static int name_object(struct run *run, struct worker *worker, size_t index)
 	    !worker_send(worker, MESSAGE_NAME, body->data, body->len))
 		return -1;
 	for (int units = 0; units <= 2; units++) {
-		if (!await_reply(run, worker, &reply, units ? LINES_TIMEOUT_US : FUNCTIONS_TIMEOUT_US))
+		if (!await_reply(run, worker, &reply))
 			break;
-		if (reply.kind == MESSAGE_DONE)
+		if (reply.kind == MESSAGE_DONE) {
+			run->whole[index] = request.detail == run->namer->detail;
 			return units;
+		}
 		g_bytes_unref(run->units[index]);
 		run->units[index] = g_bytes_new_take(g_steal_pointer(&reply.body), reply.size);
 	}
 	return -1;
-}
-
-static bool may_go_on(const struct run *run)
-{
-	return !g_atomic_int_get(&run->namer->interrupted) && g_get_monotonic_time() < run->start_us + RUN_BUDGET_US;
 }
 
 static void name_kernel_objects(struct run *run)
@@ -200,10 +204,29 @@ static int compare_tasks(const void *a, const void *b)
 		       ?: (left->hits->len < right->hits->len) - (left->hits->len > right->hits->len);
 }
 
-bool namer_run(struct namer *namer, GArray *tasks, GByteArray *section)
+static void say_shortfall(const struct run *run)
 {
+	size_t count = 0, first = 0;
+
+	for (size_t i = run->tasks->len; i--;) {
+		count += !run->whole[i];
+		first = run->whole[i] ? first : i;
+	}
+	if (!count)
+		return;
+
+	g_autofree char *others = count > 1 ? g_strdup_printf(" (one of %zu such objects)", count) : NULL;
+
+	say("%s of %s%s could not be read within the limits of time and memory; rep will look for the file",
+	    run->units[first] ? "the lines" : "the names",
+	    g_array_index(run->tasks, struct naming_task, first).object->name, others ?: "");
+}
+
+bool namer_run(struct namer *namer, GArray *tasks, bool hurried, GByteArray *section)
+{
+	g_autofree bool *whole = g_new0(bool, tasks->len);
 	g_autofree GBytes **units = g_new0(GBytes *, tasks->len);
-	struct run run = { namer, tasks, units, .start_us = g_get_monotonic_time() };
+	struct run run = { namer, tasks, units, whole, hurried, .start_us = g_get_monotonic_time() };
 	size_t lane_count = MIN(MIN(g_get_num_processors(), LANES_MAX), tasks->len);
 	GThread *lanes[LANES_MAX];
 
@@ -215,6 +238,8 @@ bool namer_run(struct namer *namer, GArray *tasks, GByteArray *section)
 	name_kernel_objects(&run);
 	for (size_t i = 0; i < lane_count; i++)
 		g_thread_join(lanes[i]);
+	if (!namer->quiet && !g_atomic_int_get(&namer->interrupted))
+		say_shortfall(&run);
 	for (size_t i = 0; i < tasks->len; i++) {
 		if (units[i])
 			embedded_section_add(section, g_array_index(tasks, struct naming_task, i).object, units[i]);

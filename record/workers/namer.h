@@ -9,7 +9,7 @@
 
 struct naming_task {
 	const struct object *object;
-	struct hold *hold; /* NULL for the kernel's objects and the vdso */
+	struct hold *hold; /* NULL for the kernel's objects and our own vdso */
 	GArray *hits;	   /* struct hit */
 };
 
@@ -18,7 +18,7 @@ GArray *naming_tasks_create(void);
 
 struct namer;
 
-struct namer *namer_create(enum symbol_detail detail);
+struct namer *namer_create(enum symbol_detail detail, bool quiet);
 void namer_destroy(struct namer *namer);
 
 /* These two are for one thread at a time. */
@@ -26,8 +26,8 @@ void namer_destroy(struct namer *namer);
 /** Start to read the kernel's symbols for the kernel or module @object, now that it is there. */
 void namer_prepare(struct namer *namer, const struct object *object);
 
-/** Append to @section. Returns false if it was interrupted. */
-bool namer_run(struct namer *namer, GArray *tasks, GByteArray *section);
+/** Append to @section; if @hurried, only functions. Returns false if it was interrupted. */
+bool namer_run(struct namer *namer, GArray *tasks, bool hurried, GByteArray *section);
 
 /* These are for any thread. */
 

@@ -19,6 +19,7 @@
 #define OPENER_MAX_THREADS 64
 /* Hashing reads the whole file, and rec waits for the result. */
 #define HASH_MAX_SIZE (UINT64_C(2) << 30)
+#define VDSO_MAX_SIZE (1u << 20)
 #define HASHES_MAX 4096
 #define SETTLED_SECONDS 2
 
@@ -230,6 +231,21 @@ static bool try_descriptors(struct search *search)
 	return found;
 }
 
+/* It has no file, so it is copied out of the process. */
+static bool find_vdso(struct search *search)
+{
+	AUTO_CLOSE int memory = openat(search->process_fd, "mem", O_RDONLY | O_CLOEXEC);
+	AUTO_CLOSE int copy = memfd_create("rec-copy", MFD_CLOEXEC);
+	size_t size = MIN(search->request.size, VDSO_MAX_SIZE);
+	g_autofree uint8_t *image = g_malloc(size);
+
+	if (pread(memory, image, size, search->request.start) != (ssize_t)size || !write_all(copy, image, size))
+		return false;
+	search->reply.build_id = build_id_of_file(copy);
+	search->fds[OPEN_FILE] = g_steal_fd(&copy);
+	return true;
+}
+
 static bool find_file(struct search *search)
 {
 	const struct open_request *request = &search->request;
@@ -237,6 +253,8 @@ static bool find_file(struct search *search)
 		g_strdup_printf("map_files/%" PRIx64 "-%" PRIx64, request->start, request->start + request->size);
 	bool alive = search->process_fd >= 0;
 
+	if (*search->path == '[')
+		return find_vdso(search);
 	if (alive && try_process_link(search, mapped))
 		return true;
 	if (search->reply.has_root && try_candidate(search, safe_resolve(search->fds[OPEN_ROOT], search->path)))

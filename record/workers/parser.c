@@ -62,10 +62,9 @@ static bool take_offer(struct parser *parser, const struct message *message)
 	/* Without a root, a JIT's files would be sought through /proc, by a pid that may be another namespace's. */
 	AUTO_CLOSE int own_root_fd = object->kind == OBJECT_JIT ? open("/", O_PATH | O_CLOEXEC) : NO_ROOT;
 
-	for (; object; object = object->parent)
-		if (object->kind == OBJECT_FILE || object->kind == OBJECT_JIT)
-			finder_offer_file(parser->finder, object, message->fds[0],
-					  message->fds[1] < 0 ? own_root_fd : message->fds[1]);
+	for (; object && object->kind != OBJECT_KERNEL && object->kind != OBJECT_MODULE; object = object->parent)
+		finder_offer_file(parser->finder, object, message->fds[0],
+				  message->fds[1] < 0 ? own_root_fd : message->fds[1]);
 	return true;
 }
 
@@ -136,6 +135,10 @@ static bool serve(struct parser *parser, const struct message *message)
 
 static void limit_resources(void)
 {
+	AUTO_CLOSE int score = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+
+	/* If memory runs out, a worker is to go before anything that is being profiled. */
+	write_all(score, "1000", strlen("1000"));
 	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
 	/* AddressSanitizer reserves terabytes of what this limit counts. */
 #if !defined(__SANITIZE_ADDRESS__) && !g_macro__has_feature(address_sanitizer)

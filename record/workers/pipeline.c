@@ -6,6 +6,8 @@
 /* Unwinding stops above the first backlog, and starts again below the second. */
 #define OVERLOAD_BYTES (192u << 20)
 #define RELIEF_BYTES (96u << 20)
+#define BATCH_BYTES (1u << 20)
+#define BATCH_US (G_USEC_PER_SEC / 10)
 #define PATIENCE_US (G_USEC_PER_SEC / 20)
 
 enum command_kind {
@@ -36,6 +38,7 @@ struct pipeline {
 	GCond work, idle;
 	GQueue commands; /* the first stays until it is done */
 	size_t backlog_bytes;
+	int64_t woken_us;
 	bool hurried;	      /* by the user, to finish */
 	unsigned files_ahead; /* that were begun, and that the thread has not got to */
 	uint64_t file_size;
@@ -53,6 +56,16 @@ static void update_overload(struct pipeline *pipeline)
 	g_atomic_int_set(&pipeline->overloaded, pipeline->hurried || pipeline->backlog_bytes > limit);
 }
 
+/* Nothing can be done with a block before its round has ended, and waking for a small round costs more than the round.
+ */
+static bool is_worth_waking(const struct pipeline *pipeline, enum command_kind kind)
+{
+	if (kind != COMMAND_END_ROUND)
+		return kind != COMMAND_PUSH;
+	return pipeline->opts.record || pipeline->backlog_bytes >= BATCH_BYTES ||
+	       g_get_monotonic_time() - pipeline->woken_us >= BATCH_US;
+}
+
 static void queue(struct pipeline *pipeline, struct command command)
 {
 	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pipeline->lock);
@@ -61,9 +74,10 @@ static void queue(struct pipeline *pipeline, struct command command)
 	pipeline->files_ahead += command.kind == COMMAND_BEGIN_FILE;
 	update_overload(pipeline);
 	g_queue_push_tail(&pipeline->commands, g_memdup2(&command, sizeof(command)));
-	/* Nothing can be done with a block before its round has ended. */
-	if (command.kind != COMMAND_PUSH)
+	if (is_worth_waking(pipeline, command.kind)) {
+		pipeline->woken_us = g_get_monotonic_time();
 		g_cond_signal(&pipeline->work);
+	}
 }
 
 static void carry_out(struct processor *processor, const struct command *command)
@@ -127,7 +141,7 @@ struct pipeline *pipeline_create(const struct header *header, const struct pipel
 		.header = header,
 		.opts = &pipeline->opts,
 		.holder = holder_create(opts->embed != EMBED_NONE || processor_unwinds(header, opts)),
-		.finisher = finisher_create(opts->embed, &pipeline->failed),
+		.finisher = finisher_create(opts, &pipeline->failed),
 		.overloaded = &pipeline->overloaded,
 		.failed = &pipeline->failed,
 	};

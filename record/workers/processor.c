@@ -1,6 +1,5 @@
 #include "record/workers/processor.h"
 
-#include "common/machine/mapped.h"
 #include "common/objects/identity.h"
 #include "format/features.h"
 #include "format/order.h"
@@ -19,7 +18,6 @@ struct processor {
 	struct rule_client *rules;
 	struct unwinder *unwinder;
 	struct rewriter *rewriter;
-	struct build_id vdso_id;
 	GByteArray *encoded;
 	GBytes *later_features[FEATURE_COUNT];
 	struct output_file *file;
@@ -91,7 +89,6 @@ struct processor *processor_create(const struct processor_context *context)
 								 .provider = processor->rules,
 								 .join_stacks = context->opts->join_stacks });
 	processor->rewriter = rewriter_create(context->header, processor->objects, &opts);
-	processor->vdso_id = build_id_of_image(own_vdso_image());
 	processor->encoded = g_byte_array_new();
 	note_encode(processor->encoded, context->header, NOTE_OBJECT_IDENTITY, NULL, 0);
 	processor_push(processor, g_bytes_new(processor->encoded->data, processor->encoded->len));
@@ -114,17 +111,6 @@ void processor_destroy(struct processor *processor)
 	g_free(processor);
 }
 
-static bool identify(struct processor *processor, struct mmap_record *mmap, uint64_t time)
-{
-	if (mapping_kind(mmap) != OBJECT_VDSO)
-		return holder_identify(processor->context.holder, mmap, time);
-	/* A process of another word size has another vdso. */
-	if ((mmap->start > UINT32_MAX) != (sizeof(void *) > sizeof(uint32_t)))
-		return false;
-	mmap->build_id = processor->vdso_id;
-	return true;
-}
-
 /* A module that comes during the recording may be gone by its end. */
 static void prepare_module_names(struct processor *processor, const struct mmap_record *mmap)
 {
@@ -142,7 +128,7 @@ static void add_mapping(struct processor *processor, const struct record *record
 
 	if (!mmap_decode(record, &mmap))
 		return;
-	if (identify(processor, &mmap, record->time)) {
+	if (holder_identify(processor->context.holder, &mmap, record->time)) {
 		mmap_encode(processor->encoded, &mmap, &stamp);
 		add_encoded(processor);
 	} else {
@@ -188,7 +174,7 @@ static GArray *take_tasks(struct processor *processor, const struct idleness *id
 		if (!hits_pending(hits, task.object) || task.object->guest ||
 		    (idleness && !holder_is_idle(holder, task.object, *idleness)))
 			continue;
-		task.hold = needs_hold ? holder_get(holder, task.object) : NULL;
+		task.hold = holder_get(holder, task.object);
 		if (needs_hold && !task.hold)
 			continue;
 		task.hits = hits_take(hits, task.object);

@@ -3,8 +3,7 @@
 #include "record/workers/parser.h"
 #include "record/workers/worker.h"
 
-#define RULE_TIMEOUT_US (5 * G_USEC_PER_SEC)
-#define PATIENCE_US (G_USEC_PER_SEC / 100)
+#define RULE_TIMEOUT_US (10 * G_USEC_PER_SEC)
 #define SEATS 8
 
 struct seat {
@@ -51,7 +50,7 @@ void rule_client_destroy(struct rule_client *client)
 	g_free(client);
 }
 
-/* Any worker can read the vdso, which has no hold. */
+/* Any worker can read our own vdso, which has no hold. */
 static bool may_serve(const struct seat *seat, const struct hold *hold)
 {
 	return seat->worker &&
@@ -67,7 +66,7 @@ static struct seat *seat_for(struct rule_client *client, const struct object *ob
 		if (seats[i].worker && id_map_get(&seats[i].worker->offered, object->id))
 			return &seats[i];
 
-	struct hold *hold = object->kind == OBJECT_VDSO ? NULL : holder_get(client->holder, object);
+	struct hold *hold = holder_get(client->holder, object);
 
 	if (!hold && object->kind != OBJECT_VDSO)
 		return NULL;
@@ -90,15 +89,12 @@ static struct seat *seat_for(struct rule_client *client, const struct object *ob
 static bool await_answer(struct rule_client *client, struct seat *seat, struct rule_answer *answer)
 {
 	AUTO_MESSAGE reply = MESSAGE_INIT;
-	int64_t deadline_us = seat->asked_us + RULE_TIMEOUT_US;
+	bool lost = false;
 
-	for (int64_t now_us; (now_us = g_get_monotonic_time()) < deadline_us;) {
-		if (channel_wait(seat->worker->socket, now_us + PATIENCE_US))
-			break;
+	while (!worker_has_reply(seat->worker, RULE_TIMEOUT_US, &lost) && !lost)
 		if (client->is_pressed(client->context))
 			return false;
-	}
-	if (channel_receive(seat->worker->socket, &reply, deadline_us) && reply.size == sizeof(*answer)) {
+	if (!lost && worker_receive(seat->worker, &reply) && reply.size == sizeof(*answer)) {
 		memcpy(answer, reply.body, sizeof(*answer));
 		seat->unanswered = NULL;
 	} else {

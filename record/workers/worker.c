@@ -12,6 +12,8 @@
 #include <sys/wait.h>
 
 #define EXIT_TIMEOUT_MS 300
+#define STALL_TIMEOUT_US (5 * G_USEC_PER_SEC)
+#define MOMENT_US (G_USEC_PER_SEC / 50)
 #define JIT_MAX_ANCESTORS 16
 
 /* It shares no descriptor with rec, so that one that is stuck keeps no pipe open, and no terminal, so no Ctrl-C. */
@@ -83,9 +85,36 @@ void worker_destroy(struct worker *worker)
 	g_free(worker);
 }
 
+bool worker_has_reply(struct worker *worker, int64_t limit_us, bool *lost)
+{
+	struct timespec cpu_time;
+	clockid_t clock;
+
+	if (channel_wait(worker->socket, g_get_monotonic_time() + MOMENT_US))
+		return true;
+
+	int64_t now_us = g_get_monotonic_time();
+
+	if (clock_getcpuclockid(worker->pid, &clock) == 0 && clock_gettime(clock, &cpu_time) == 0 &&
+	    (cpu_time.tv_sec != worker->cpu_time.tv_sec || cpu_time.tv_nsec != worker->cpu_time.tv_nsec)) {
+		worker->cpu_time = cpu_time;
+		worker->ran_us = now_us;
+	}
+	*lost = now_us - MAX(worker->ran_us, worker->spoke_us) > STALL_TIMEOUT_US ||
+		now_us - worker->spoke_us > limit_us;
+	return false;
+}
+
+bool worker_receive(struct worker *worker, struct message *reply)
+{
+	worker->spoke_us = g_get_monotonic_time();
+	return channel_receive(worker->socket, reply, worker->spoke_us + STALL_TIMEOUT_US);
+}
+
 bool worker_send(struct worker *worker, enum message_kind kind, const void *body, size_t size)
 {
-	return channel_send(worker->socket, kind, body, size, NULL, g_get_monotonic_time() + WORKER_SEND_TIMEOUT_US);
+	worker->spoke_us = g_get_monotonic_time();
+	return channel_send(worker->socket, kind, body, size, NULL, worker->spoke_us + STALL_TIMEOUT_US);
 }
 
 static void put_optional_string(GByteArray *out, const char *text)
@@ -154,7 +183,7 @@ bool worker_offer(struct worker *worker, const struct object *object, const stru
 	put_object(body, object, hold, JIT_MAX_ANCESTORS);
 	id_map_set(&worker->offered, object->id, worker);
 	return channel_send(worker->socket, MESSAGE_OFFER, body->data, body->len, fds,
-			    g_get_monotonic_time() + WORKER_SEND_TIMEOUT_US);
+			    g_get_monotonic_time() + STALL_TIMEOUT_US);
 }
 
 bool worker_forget(struct worker *worker)

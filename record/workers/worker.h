@@ -9,14 +9,14 @@
 #include "record/workers/hold.h"
 
 #define WORKER_SOCKET_FD 3
-/** A worker that has not taken a request by then counts as stuck. */
-#define WORKER_SEND_TIMEOUT_US (5 * G_USEC_PER_SEC)
 
 /** For one thread at a time. */
 struct worker {
 	pid_t pid;
 	int socket;
 	struct credentials credentials;
+	int64_t spoke_us, ran_us; /* when it last got or sent a message, and when it was last seen to run */
+	struct timespec cpu_time;
 	struct id_map offered; /* by object id */
 	uint64_t knows_since;  /* for its owner: when the last module that it can name was loaded */
 };
@@ -26,6 +26,13 @@ struct worker *worker_create(const struct credentials *credentials);
 /** Kills it. One that a file system keeps from dying is left behind. */
 void worker_destroy(struct worker *worker);
 DEFINE_OWNED(worker)
+
+/**
+ * Whether it has a reply within a moment. If not, *@lost tells whether to give up: it has not run for some seconds,
+ * as on a stalled mount, or it has been busy for longer than @limit_us since its last request or reply.
+ */
+bool worker_has_reply(struct worker *worker, int64_t limit_us, bool *lost);
+bool worker_receive(struct worker *worker, struct message *reply);
 
 bool worker_send(struct worker *worker, enum message_kind kind, const void *body, size_t size);
 

@@ -180,13 +180,11 @@ static bool make_one_file(struct inputs *inputs, size_t index, GError **error)
 	if (input->bytes)
 		return true;
 
-	g_autofree char *path = NULL;
-	AUTO_CLOSE int fd = g_file_open_tmp("rep-XXXXXX", &path, error);
+	AUTO_CLOSE int fd = temporary_file_open(error);
 	uint64_t samples;
 
 	if (fd < 0)
 		return false;
-	unlink(path);
 
 	OWNED(hits) hits = copy_recording(inputs, index, &(struct copy_opts){ .fd = fd }, &samples, error);
 

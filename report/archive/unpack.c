@@ -138,12 +138,10 @@ static bool spool_members(struct unpacking *unpacking, struct archive *archive, 
 static GBytes *expand(struct unpacking *unpacking, GBytes *packed, GArray *members, GError **error)
 {
 	const struct libarchive *lib = &unpacking->lib;
-	g_autofree char *spool_path = NULL;
-	AUTO_CLOSE int spool = g_file_open_tmp("rep-XXXXXX", &spool_path, error);
+	AUTO_CLOSE int spool = temporary_file_open(error);
 
 	if (spool < 0)
 		return NULL;
-	unlink(spool_path);
 
 	struct archive *archive = lib->read_new();
 

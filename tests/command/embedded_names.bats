@@ -122,6 +122,17 @@ load elsewhere
 	assert_contains "$(elsewhere script -F +srcline)" script.toy:20
 }
 
+@test "a JIT in a container that has gone is named from its own /tmp, by its own pid" {
+	[ "$(uname -m)" = x86_64 ] || skip "the workload's code is for x86-64"
+	require_root
+	unshare -m true || skip "cannot make a mount namespace"
+	build_workload jit -static
+	mkdir -p root/tmp
+	mv jit root
+	"$REC" -q unshare -m -p -f sh -c 'mount -t tmpfs none root/tmp && exec chroot root /jit map'
+	assert_between "$(share_of second_code)" 50 88
+}
+
 @test "the kernel, the vdso and pointers in tracepoints are named elsewhere" {
 	require_tracepoints
 	cat >clock.c <<-'END'
@@ -142,4 +153,21 @@ load elsewhere
 	run elsewhere export -q --format folded -i "$FIXTURES/names-v1.data"
 	assert_equal "$output" "$(cat "$FIXTURES/names-v1.folded")"
 	grep -q 'spin.h:[1-9]' views.txt
+}
+
+@test "a 32-bit program's system calls are named and unwound through its own vdso" {
+	cat >narrow.c <<-'END'
+		__attribute__((noipa)) void call(void *entry) { int number = 20; __asm__ volatile("call *%1" : "+a"(number) : "r"(entry)); }
+		__attribute__((noipa)) void work(long *stack)
+		{
+			for (stack += stack[0] + 2; *stack++;) {} /* past the environment */
+			while (*stack != 32) stack += 2; /* AT_SYSINFO */
+			for (int i = 0; i < 1500000; i++) call((void *)stack[1]);
+		}
+		__asm__(".text; .globl _start; _start: .cfi_startproc; .cfi_undefined %eip; push %esp; call work;"
+			"mov $1, %eax; xor %ebx, %ebx; int $0x80; .cfi_endproc");
+	END
+	cc -m32 -O2 -static -nostdlib -fno-pie narrow.c -o narrow && ./narrow || skip "cannot run 32-bit x86 programs"
+	"$REC" -q -g ./narrow
+	assert_contains "$(elsewhere export -q --format folded)" "_start;work;call;__kernel_vsyscall"
 }
