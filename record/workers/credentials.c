@@ -6,6 +6,7 @@
 #include <glib.h>
 #include <grp.h>
 #include <linux/capability.h>
+#include <sys/fsuid.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
@@ -50,6 +51,16 @@ bool credentials_read(int process_fd, struct credentials *credentials, uint32_t 
 	if (depth)
 		*inner_pid = pids[depth - 1];
 	return true;
+}
+
+void credentials_borrow(const struct credentials *credentials)
+{
+	if (geteuid() != 0)
+		return;
+	/* The C library's setgroups() would change every thread. */
+	syscall(SYS_setgroups, credentials ? credentials->group_count : 0, credentials ? credentials->groups : NULL);
+	setfsgid(credentials ? credentials->gid : getegid());
+	setfsuid(credentials ? credentials->uid : 0);
 }
 
 static bool become_user(const struct credentials *credentials)

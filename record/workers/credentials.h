@@ -20,5 +20,8 @@ struct credentials {
 /** From the folder of a process in /proc. @inner_pid is its pid as it knows it. False if it has gone. */
 bool credentials_read(int process_fd, struct credentials *credentials, uint32_t *inner_pid);
 
+/** Have this thread alone open files as that user, if it is root's; with NULL, as itself again. */
+void credentials_borrow(const struct credentials *credentials);
+
 /** Take them on for good, before the first thread starts. Without root there is nothing to give up but capabilities. */
 bool credentials_become(const struct credentials *credentials);

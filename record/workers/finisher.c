@@ -110,6 +110,10 @@ void finisher_prepare(struct finisher *finisher, const struct object *object)
 
 void finisher_add(struct finisher *finisher, struct output_file *file, GArray *tasks, bool last)
 {
+	if (!last && !tasks->len) {
+		g_array_unref(tasks);
+		return;
+	}
 	g_atomic_int_add(&finisher->files, last);
 	queue(finisher, (struct job){ NULL, file, tasks, last });
 }

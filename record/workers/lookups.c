@@ -7,8 +7,8 @@
 #define LOOKUP_TIMEOUT_US (2 * G_USEC_PER_SEC)
 /* So few fit the socket's buffer, so that whoever drains the rings never waits to send one. */
 #define UNDER_WAY_MAX 32
-/* Each lookup that stalls costs the opener a thread. It is replaced well before they run out. */
-#define STALLS_PER_OPENER 16
+/* Each lookup that stalls costs the opener a thread. It is replaced before they run out. */
+#define STALLS_PER_OPENER (OPENER_MAX_THREADS - UNDER_WAY_MAX)
 /* An opener that keeps crashing is not started more often than this. */
 #define RESTART_INTERVAL_US (G_USEC_PER_SEC / 10)
 
@@ -21,12 +21,12 @@ struct lookups {
 	bool stopping;
 
 	struct worker *opener; /* NULL while it is being replaced */
-	unsigned stalls;
 	uint64_t serials;
 	GHashTable *pending; /* serial -> struct lookup */
+	GHashTable *overdue; /* likewise: given up on, though a late hold is still of use */
 	GQueue unsent;	     /* struct lookup */
 	size_t under_way;    /* sent to this opener and not answered */
-	GHashTable *stalled; /* paths that are not tried again */
+	GHashTable *stalled; /* the paths of those, which are not tried meanwhile */
 	GHashTable *roots;   /* mount and inode -> struct foreign_root */
 };
 
@@ -91,7 +91,8 @@ static void take_reply(struct lookups *lookups, struct message *message)
 
 	cursor_copy(&body, &reply, sizeof(reply));
 
-	struct lookup *lookup = g_hash_table_lookup(lookups->pending, &reply.serial);
+	struct lookup *lookup = g_hash_table_lookup(lookups->pending, &reply.serial)
+					?: g_hash_table_lookup(lookups->overdue, &reply.serial);
 
 	if (!lookup)
 		return;
@@ -106,35 +107,38 @@ static void take_reply(struct lookups *lookups, struct message *message)
 				       reply.has_root ? share_root(lookups, &reply, message->fds) : NULL, reply.file };
 		lookups->found(lookups->context, lookup, hold);
 	}
-	lookups->under_way--;
-	settle(lookups, lookup);
-	send_unsent(lookups);
+	if (lookup->pending) {
+		lookups->under_way--;
+		settle(lookups, lookup);
+		send_unsent(lookups);
+	} else {
+		g_hash_table_remove(lookups->stalled, lookup->path);
+		g_hash_table_remove(lookups->overdue, &reply.serial);
+	}
 }
 
-/* Those that were sent, and are past @time_us. Returns how many. */
-static unsigned give_up(struct lookups *lookups, int64_t time_us, bool stalled)
+/* On those that were sent, and are past @time_us. */
+static void give_up(struct lookups *lookups, int64_t time_us)
 {
 	g_autoptr(GList) all = g_hash_table_get_values(lookups->pending);
-	unsigned count = 0;
 
 	for (GList *link = all; link; link = link->next) {
 		struct lookup *lookup = link->data;
 
 		if (!lookup->deadline_us || lookup->deadline_us > time_us)
 			continue;
-		if (stalled && *lookup->path)
+		if (*lookup->path)
 			g_hash_table_add(lookups->stalled, g_strdup(lookup->path));
+		g_hash_table_insert(lookups->overdue, &lookup->request.serial, g_rc_box_acquire(lookup));
 		lookups->under_way--;
 		settle(lookups, lookup);
-		count++;
 	}
-	return count;
 }
 
 static void give_up_overdue(struct lookups *lookups)
 {
-	lookups->stalls += give_up(lookups, g_get_monotonic_time(), true);
-	if (lookups->stalls >= STALLS_PER_OPENER)
+	give_up(lookups, g_get_monotonic_time());
+	if (g_hash_table_size(lookups->overdue) >= STALLS_PER_OPENER)
 		abandon_opener(lookups);
 	else
 		send_unsent(lookups);
@@ -168,13 +172,14 @@ static void *keep_opener(void *context)
 	for (;;) {
 		int64_t restart_us = g_get_monotonic_time() + RESTART_INTERVAL_US;
 
-		lookups->stalls = 0;
+		g_hash_table_remove_all(lookups->overdue);
+		g_hash_table_remove_all(lookups->stalled);
 		send_unsent(lookups);
 		if (lookups->opener)
 			read_replies(lookups, lookups->opener);
 		else
 			give_up_unsent(lookups);
-		give_up(lookups, NO_DEADLINE, false);
+		give_up(lookups, NO_DEADLINE);
 
 		struct worker *opener = g_steal_pointer(&lookups->opener);
 
@@ -201,6 +206,7 @@ struct lookups *lookups_create(GMutex *lock, lookup_handler *found, void *contex
 		.context = context,
 		.opener = worker_create(NULL),
 		.pending = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, lookup_release),
+		.overdue = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, lookup_release),
 		.stalled = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 		.roots = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)foreign_root_release),
 	};
@@ -220,6 +226,7 @@ void lookups_destroy(struct lookups *lookups)
 	g_thread_join(lookups->thread);
 
 	g_hash_table_unref(lookups->pending);
+	g_hash_table_unref(lookups->overdue);
 	g_hash_table_unref(lookups->stalled);
 	g_hash_table_unref(lookups->roots);
 	g_cond_clear(&lookups->changed);

@@ -16,7 +16,6 @@
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 
-#define OPENER_MAX_THREADS 64
 /* Hashing reads the whole file, and rec waits for the result. */
 #define HASH_MAX_SIZE (UINT64_C(2) << 30)
 #define VDSO_MAX_SIZE (1u << 20)
@@ -231,6 +230,20 @@ static bool try_descriptors(struct search *search)
 	return found;
 }
 
+/* The path may lead anywhere by now, so it is followed only as far as the process could. */
+static bool try_path(struct search *search)
+{
+	credentials_borrow(&search->reply.file.credentials);
+
+	/* /proc gives the paths of a chroot from our root. */
+	bool found =
+		(search->reply.has_root && try_candidate(search, safe_resolve(search->fds[OPEN_ROOT], search->path))) ||
+		try_candidate(search, safe_resolve(NO_ROOT, search->path));
+
+	credentials_borrow(NULL);
+	return found;
+}
+
 /* It has no file, so it is copied out of the process. */
 static bool find_vdso(struct search *search)
 {
@@ -257,10 +270,7 @@ static bool find_file(struct search *search)
 		return find_vdso(search);
 	if (alive && try_process_link(search, mapped))
 		return true;
-	if (search->reply.has_root && try_candidate(search, safe_resolve(search->fds[OPEN_ROOT], search->path)))
-		return true;
-	/* /proc gives the paths of a chroot from our root. */
-	if (try_candidate(search, safe_resolve(NO_ROOT, search->path)))
+	if (try_path(search))
 		return true;
 	return alive && (try_process_link(search, "exe") || try_descriptors(search));
 }
@@ -269,14 +279,16 @@ static void serve(void *job, void *context)
 {
 	struct opener *opener = context;
 	struct search *search = job;
+	struct mapped_file *file = &search->reply.file;
 
 	find_view(search);
 	search->reply.serial = search->request.serial;
 	search->reply.build_id = search->request.build_id;
 	if (!*search->path)
 		find_ancestors_pids(search);
-	else if (!find_file(search) && search->reply.file.process_gone)
-		search->reply.file.credentials = NOBODYS_CREDENTIALS;
+	/* Without a file to tell whose the process was, an ancestor that is root proves nothing. */
+	if ((!*search->path || !find_file(search)) && file->process_gone && !file->credentials.uid)
+		file->credentials = NOBODYS_CREDENTIALS;
 
 	g_mutex_lock(&opener->lock);
 	channel_send(opener->socket, MESSAGE_OPEN, &search->reply, sizeof(search->reply), search->fds, NO_DEADLINE);

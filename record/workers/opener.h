@@ -8,6 +8,8 @@
 #include "record/workers/channel.h"
 #include "record/workers/hold.h"
 
+#define OPENER_MAX_THREADS 96
+
 /** The body of MESSAGE_OPEN, followed by the path. An empty path asks only about the process. */
 struct open_request {
 	uint64_t serial;

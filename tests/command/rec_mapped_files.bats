@@ -64,6 +64,14 @@ has_let_go() {
 	"$REC" -q -g "${AS_NOBODY[@]}" ./app 0.2
 	assert_contains "$(functions_in)" "(app)"
 	refute_contains "$(functions_in)" app_hot
+
+	cc -O2 -g -gsplit-dwarf -c "$WORKLOADS/split.c" -o parts.o
+	cc parts.o -o parts
+	"$REC" -q -g "${AS_NOBODY[@]}" ./parts 0.1
+	assert_contains "$(functions_in)" "spin (inlined)"
+	chmod 600 parts.dwo
+	"$REC" -q -g "${AS_NOBODY[@]}" ./parts 0.1
+	refute_contains "$(functions_in)" "spin (inlined)"
 }
 
 @test "processes that live for a millisecond unwind" {
