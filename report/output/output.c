@@ -1,11 +1,14 @@
 #include "report/output/output.h"
 
 #include "format/descriptor.h"
+#include "report/output/relay.h"
 
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/wait.h>
+
+#define RELAY_AFTER_US 4000
 
 bool colour_is_wanted(void)
 {
@@ -47,10 +50,25 @@ struct output *output_open(const char *path, GError **error)
 	return output_on(fd, path);
 }
 
+static void note_result(struct output *output, int write_errno)
+{
+	if (!write_errno || output->closed)
+		return;
+	output->write_errno = write_errno == EPIPE ? 0 : write_errno;
+	output->closed = true;
+}
+
+static void end_relay(struct output *output)
+{
+	if (output->relay)
+		note_result(output, relay_finish(g_steal_pointer(&output->relay)));
+}
+
 static void output_close(struct output *output)
 {
 	bool is_ours = output->path || output->pager;
 
+	end_relay(output);
 	if (is_ours && output->fd >= 0 && close(g_steal_fd(&output->fd)) < 0 && !output->write_errno)
 		output->write_errno = errno;
 	if (output->pager)
@@ -102,14 +120,27 @@ static void start_pager(struct output *output)
 
 void output_flush(struct output *output)
 {
+	end_relay(output);
 	if (output->may_page && fills_screen(output))
 		start_pager(output);
 	output->may_page = false;
-	if (!output->closed && !write_all(output->fd, output->text->str, output->text->len)) {
-		output->write_errno = errno == EPIPE ? 0 : errno;
-		output->closed = true;
-	}
+	if (!output->closed && !write_all(output->fd, output->text->str, output->text->len))
+		note_result(output, errno);
 	g_string_truncate(output->text, 0);
+}
+
+void output_send(struct output *output)
+{
+	if (output->writing_us < RELAY_AFTER_US || output->closed) {
+		int64_t start_us = g_get_monotonic_time();
+
+		output_flush(output);
+		output->writing_us += g_get_monotonic_time() - start_us;
+		return;
+	}
+	if (!output->relay)
+		output->relay = relay_create(output->fd);
+	note_result(output, relay_send(output->relay, output->text));
 }
 
 void output_printf(struct output *output, const char *format, ...)

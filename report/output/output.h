@@ -10,7 +10,7 @@
 #include "format/error.h"
 #include "format/scope.h"
 
-#define OUTPUT_BLOCK_SIZE 65536
+#define OUTPUT_BLOCK_SIZE (128 << 10)
 
 #define COLOUR_RED "\033[31m"
 #define COLOUR_GREEN "\033[32m"
@@ -35,6 +35,8 @@ struct output {
 	int write_errno;
 	bool may_page;
 	GPid pager;
+	int64_t writing_us;
+	struct relay *relay; /* once writing has proved to take time */
 };
 
 /** Standard output. On a terminal, text longer than the screen goes to $PERF_PAGER, $PAGER or less. */
@@ -45,13 +47,17 @@ struct output *output_open(const char *path, GError **error);
 void output_destroy(struct output *output);
 DEFINE_OWNED(output)
 
+/** When it returns, all text has been written. */
 void output_flush(struct output *output);
+
+/** The slow half of output_drain(). */
+void output_send(struct output *output);
 
 /** Write if enough has gathered. It empties `text`, so keep no position in it across the call. */
 static inline void output_drain(struct output *output)
 {
 	if (G_UNLIKELY(output->text->len >= OUTPUT_BLOCK_SIZE))
-		output_flush(output);
+		output_send(output);
 }
 
 static inline void output_end_line(struct output *output)
