@@ -161,7 +161,7 @@ static void end_source(struct reader *reader)
 	const struct source *source = &reader->part->source;
 	const struct window *rest = &source->window;
 	bool cut = reader->part == reader->parts->pdata[0] &&
-		   source->end_offset - reader->status.data_offset < reader->status.data_size;
+		   source->end_offset - MIN(source->end_offset, reader->status.data_offset) < reader->status.data_size;
 	const char *cause = rest->left ? "the record runs past the end of the data" : NULL;
 
 	if (rest->left >= RECORD_HEADER_SIZE &&

@@ -1,6 +1,5 @@
 #include "common/machine/machine.h"
 
-#include "common/cli/escape.h"
 #include "common/machine/mapped.h"
 #include "common/machine/modules.h"
 
@@ -78,12 +77,6 @@ void machine_destroy(struct machine *machine)
 	g_free(machine);
 }
 
-static const char *intern_escaped(struct machine *machine, const char *name)
-{
-	escape_append(g_string_truncate(machine->scratch, 0), name, strlen(name));
-	return g_intern_string(machine->scratch->str);
-}
-
 static struct process *add_process(struct machine *machine, uint32_t pid, uint64_t since)
 {
 	struct process *process = g_new(struct process, 1);
@@ -100,11 +93,11 @@ static struct thread *add_thread(struct machine *machine, struct process *proces
 
 	*thread = (struct thread){ .tid = tid, .serial = ++machine->serials, .comm = comm, .process = process };
 	if (!tid && !comm)
-		thread->comm = g_intern_static_string("swapper");
+		thread->comm = object_table_text(machine->objects, "swapper");
 	thread->named = thread->comm != NULL;
 	if (!thread->named) {
 		g_string_printf(machine->scratch, ":%d", (int)tid);
-		thread->comm = g_intern_string(machine->scratch->str);
+		thread->comm = object_table_text(machine->objects, machine->scratch->str);
 	}
 	process->references++;
 	id_map_set(&machine->threads, tid, thread);
@@ -203,7 +196,7 @@ static void apply_comm(struct machine *machine, const struct comm_record *comm, 
 {
 	struct thread *thread = machine_thread(machine, comm->pid, comm->tid);
 	struct process *process = thread->process;
-	const char *name = intern_escaped(machine, comm->name);
+	const char *name = object_table_text(machine->objects, comm->name);
 
 	if (!thread->named && time)
 		g_hash_table_insert(machine->later_comms, (char *)thread->comm, (char *)name);
@@ -266,7 +259,7 @@ static void apply_mmap(struct machine *machine, const struct mmap_record *mmap, 
 	if (wanted.kind == OBJECT_VDSO)
 		address_space_deinit(&process->before_exec);
 	if (is_jitdump(wanted.path)) {
-		process->jitdump = g_intern_string(wanted.path);
+		process->jitdump = mapping.object->path;
 		renew_jit_objects(machine, process);
 	}
 }
@@ -332,7 +325,8 @@ bool machine_apply(struct machine *machine, const struct record *record)
 	case PERF_RECORD_CGROUP:
 		if (!cgroup_decode(record, &as.cgroup))
 			return false;
-		id_map_set(&machine->cgroups, as.cgroup.id, (char *)intern_escaped(machine, as.cgroup.path));
+		id_map_set(&machine->cgroups, as.cgroup.id,
+			   (char *)object_table_text(machine->objects, as.cgroup.path));
 		break;
 	case RECORD_HEADER_BUILD_ID:
 		identities_add(&machine->identities, cursor_over(record->bytes, record->size, record->swapped));

@@ -13,7 +13,7 @@ struct process {
 	uint64_t since; /* the time of its fork or last exec */
 	struct address_space space;
 	struct address_space before_exec; /* its registers still point there while the kernel loads the new program */
-	const char *jitdump;		  /* the interned path of the jitdump file that it has mapped, or NULL */
+	const char *jitdump;		  /* the path of the jitdump file that it has mapped, or NULL */
 	const struct object *inherited_jit;
 	unsigned references;
 };
@@ -21,7 +21,7 @@ struct process {
 struct thread {
 	uint32_t tid;
 	uint64_t serial;  /* unlike a tid, never reused by this machine */
-	const char *comm; /* escaped and interned with g_intern_string(); ":TID" until it is named */
+	const char *comm; /* from object_table_text(); ":TID" until it is named */
 	bool named;
 	uint64_t exit_time; /* 0 while it lives */
 	struct process *process;

@@ -143,7 +143,7 @@ struct object identities_describe(const struct identities *identities, const str
 	if ((object.kind == OBJECT_MODULE || object.kind == OBJECT_VDSO) && !object.build_id.size && !other_vdso)
 		object.build_id = listed_id(identities, mmap->path);
 	if ((object.kind == OBJECT_KERNEL || object.kind == OBJECT_MODULE || object.kind == OBJECT_VDSO) &&
-	    !object.guest)
+	    !object.guest && !other_vdso)
 		object.release = header_string(identities->header, FEATURE_OSRELEASE);
 	return object;
 }

@@ -105,6 +105,18 @@ const struct object *object_table_intern(struct object_table *table, const struc
 	return object;
 }
 
+const char *object_table_text(struct object_table *table, const char *name)
+{
+	g_autofree char *escaped = escape_name(name);
+
+	g_mutex_lock(&table->lock);
+
+	const char *kept = keep(table, escaped);
+
+	g_mutex_unlock(&table->lock);
+	return kept;
+}
+
 size_t object_table_count(struct object_table *table)
 {
 	g_mutex_lock(&table->lock);

@@ -28,7 +28,7 @@ struct profile_tables {
 	struct stream *stream;
 	GArray *event_ids; /* uint32_t, by the event's index in its recording */
 	struct payload_text *payloads;
-	const char *host, *file;
+	const char *host, *file, *no_cgroup;
 	uint64_t first_time;
 };
 
@@ -131,13 +131,6 @@ static void learn_events(struct profile *profile)
 	}
 }
 
-static const char *intern_escaped(const char *text)
-{
-	g_autofree char *escaped = escape_name(text);
-
-	return g_intern_string(escaped);
-}
-
 static void begin_stream(struct profile *profile, struct stream *stream)
 {
 	struct profile_tables *tables = profile->tables;
@@ -145,8 +138,10 @@ static void begin_stream(struct profile *profile, struct stream *stream)
 	struct cursor clock = header_feature(header, FEATURE_CLOCK_DATA);
 
 	tables->stream = stream;
-	tables->host = intern_escaped(header_string(header, FEATURE_HOSTNAME) ?: "[unknown]");
-	tables->file = intern_escaped(reader_status(stream_reader(stream))->name);
+	tables->host =
+		object_table_text(profile->inputs->objects, header_string(header, FEATURE_HOSTNAME) ?: "[unknown]");
+	tables->file = object_table_text(profile->inputs->objects, reader_status(stream_reader(stream))->name);
+	tables->no_cgroup = object_table_text(profile->inputs->objects, "N/A");
 	tables->first_time = UINT64_MAX;
 	if (profile->opts.columns & TEXT_COLUMNS)
 		tables->payloads = payload_text_create(stream, &tables->texts);
@@ -191,8 +186,7 @@ static inline uint64_t column_value(struct profile *profile, enum column column,
 	case COLUMN_CPU:
 		return sample->cpu;
 	case COLUMN_CGROUP:
-		return (uintptr_t)(machine_cgroup(stream_machine(tables->stream), sample->cgroup)
-					   ?: g_intern_static_string(sample->cgroup ? "unknown" : "N/A"));
+		return (uintptr_t)(machine_cgroup(stream_machine(tables->stream), sample->cgroup) ?: tables->no_cgroup);
 	case COLUMN_HOST:
 		return (uintptr_t)tables->host;
 	case COLUMN_FILE:

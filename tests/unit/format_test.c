@@ -221,7 +221,8 @@ static void every_truncation_is_refused_or_reported(G_GNUC_UNUSED void **state)
 		size_t found = reader ? count_samples(reader) : 0;
 		const GError *said = reader ? reader_status(reader)->damage : error;
 
-		assert_true(said && strstr(said->message, "'test': offset 0"));
+		if (!said || !strstr(said->message, "'test': offset 0"))
+			fail_msg("cut at %zu: %s", size, said ? said->message : "nothing was said");
 		assert_true(found >= most);
 		most = found;
 	}

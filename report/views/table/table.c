@@ -4,8 +4,6 @@
 
 #define SHARE_WIDTH 8
 #define COUNT_WIDTH 12
-#define HOT_PERCENT 5.0
-#define WARM_PERCENT 0.5
 
 static bool is_count(enum measure measure)
 {
