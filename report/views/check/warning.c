@@ -20,29 +20,37 @@ struct kept_sample {
 	location_id frames[];
 };
 
-static void warn(const struct findings *findings)
+static char *describe(const struct findings *findings)
 {
 	g_autofree char *lacks = symbolizer_lacks(findings->inputs->symbolizer), *summary = NULL;
 
 	for (enum finding_kind kind = 0; kind < FINDING_KIND_COUNT && !summary; kind++)
 		if (findings_distort(findings, kind))
 			summary = finding_summary(findings, kind);
-	if (summary)
-		say("warning: %s%s%s; see 'rep check'", summary, lacks ? "; " : "", lacks ?: "");
-	else if (lacks)
-		say("%s", lacks);
+	if (!summary)
+		return g_steal_pointer(&lacks);
+	return g_strdup_printf("warning: %s%s%s; see 'rep check'", summary, lacks ? "; " : "", lacks ?: "");
+}
+
+/* Takes @warning. */
+static void warn(char *warning)
+{
+	if (warning)
+		say("%s", warning);
+	g_free(warning);
+}
+
+char *distortion_warning(const struct profile *profile)
+{
+	OWNED(findings) findings = profile->inputs->opts->quiet ? NULL : findings_of_profile(profile, false);
+
+	/* A view says for itself that it has nothing to show. */
+	return findings && findings->samples ? describe(findings) : NULL;
 }
 
 void warn_if_distorted(const struct profile *profile)
 {
-	OWNED(findings) findings = NULL;
-
-	if (profile->inputs->opts->quiet)
-		return;
-	findings = findings_of_profile(profile, false);
-	/* A view says for itself that it has nothing to show. */
-	if (findings->samples)
-		warn(findings);
+	warn(distortion_warning(profile));
 }
 
 struct evidence *evidence_create(struct inputs *inputs, const struct locations *locations)
@@ -98,5 +106,5 @@ void warn_if_stream_distorted(struct evidence *evidence, const struct losses *lo
 			extent.attr = &kept->attr;
 	}
 	findings_count_losses(findings, &extent);
-	warn(findings);
+	warn(describe(findings));
 }

@@ -6,6 +6,9 @@
 /** Call it once the view is written. It is silent with -q. */
 void warn_if_distorted(const struct profile *profile);
 
+/** The text of that line, or NULL, for a view of several profiles. */
+char *distortion_warning(const struct profile *profile);
+
 /** For a view that streams samples and has no profile: what the findings are drawn from. */
 struct evidence;
 
