@@ -46,11 +46,8 @@ static void read_sections(struct binary *binary, Elf *elf)
  * objcopy empties the segments of a debug file and so changes their offsets. Linkers put each segment at the first
  * offset that suits its address, which gives them back, up to the first writable one: its size in the file is lost.
  */
-static void restore_segment(struct binary *binary, const GElf_Phdr *header, struct segment *segment)
+static void restore_segment(struct segment *segment, const GElf_Phdr *header, uint64_t free_offset)
 {
-	const struct segment *previous = binary->segment_count ? segment - 1 : NULL;
-	uint64_t free_offset = previous ? previous->file_offset + previous->file_size : 0;
-
 	segment->file_offset = free_offset + (header->p_vaddr - free_offset) % MAX(header->p_align, 1);
 	segment->file_size = segment->memory_size;
 }
@@ -58,6 +55,7 @@ static void restore_segment(struct binary *binary, const GElf_Phdr *header, stru
 static void read_segments(struct binary *binary, Elf *elf)
 {
 	bool has_code = binary_has_code(binary);
+	uint64_t free_offset = 0;
 	GElf_Phdr header;
 	size_t count;
 
@@ -72,7 +70,8 @@ static void read_segments(struct binary *binary, Elf *elf)
 		*segment = (struct segment){ header.p_offset, header.p_vaddr, header.p_filesz, header.p_memsz,
 					     header.p_flags & PF_X };
 		if (!has_code && header.p_filesz < header.p_memsz)
-			restore_segment(binary, &header, segment);
+			restore_segment(segment, &header, free_offset);
+		free_offset = segment->file_offset + segment->file_size;
 		binary->segment_count++;
 		if (!has_code && (header.p_flags & PF_W))
 			break;

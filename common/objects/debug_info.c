@@ -1,9 +1,11 @@
 #include "common/objects/debug_info.h"
 
+#include "format/put.h"
+
 struct debug_info {
 	GArray *sections; /* struct debug_section */
-	GString *names;
-	Elf *elf; /* made in memory, around the sections */
+	GByteArray *outline;
+	Elf *elf;
 	Dwarf *dwarf;
 };
 
@@ -20,51 +22,98 @@ static const struct {
 	{ ".debug_loclists", DEBUG_LOCATIONS }, { ".debug_frame", DEBUG_FRAMES },
 };
 
-static GElf_Word add_name(struct debug_info *info, const char *name)
+struct field {
+	uint64_t value;
+	size_t size;
+};
+
+static void put_fields(GByteArray *out, const struct binary *like, const struct field *fields, size_t count)
 {
-	GElf_Word offset = info->names->len;
+	bool big_endian = like->image.bytes[EI_DATA] == ELFDATA2MSB;
 
-	g_string_append_len(info->names, name, strlen(name) + 1);
-	return offset;
-}
+	for (const struct field *field = fields; field < fields + count; field++) {
+		for (size_t i = 0; i < field->size; i++) {
+			uint8_t byte = field->value >> 8 * (big_endian ? field->size - 1 - i : i);
 
-static bool add_section(Elf *elf, GElf_Word name, GElf_Word type, struct span content)
-{
-	Elf_Scn *section = elf_newscn(elf);
-	GElf_Shdr header = { .sh_name = name, .sh_type = type, .sh_size = content.size };
-	Elf_Data *data = section ? elf_newdata(section) : NULL;
-
-	if (!data)
-		return false;
-	data->d_buf = (void *)content.bytes;
-	data->d_size = content.size;
-	return gelf_update_shdr(section, &header);
-}
-
-static bool build_elf(struct debug_info *info, const struct binary *binary)
-{
-	Elf *original = binary_open_elf(binary);
-	GElf_Ehdr header;
-	GElf_Word own_name;
-
-	if (gelf_getehdr(original, &header))
-		info->elf = elf_clone(original, ELF_C_EMPTY);
-	elf_end(original);
-	if (!info->elf || !gelf_newehdr(info->elf, header.e_ident[EI_CLASS]))
-		return false;
-	for (size_t i = 0; i < info->sections->len; i++) {
-		const char *name = g_array_index(info->sections, struct debug_section, i).name;
-
-		if (!add_section(info->elf, add_name(info, name), SHT_PROGBITS, debug_info_section(info, name)))
-			return false;
+			g_byte_array_append(out, &byte, 1);
+		}
 	}
-	own_name = add_name(info, ".shstrtab");
-	if (!add_section(info->elf, own_name, SHT_STRTAB,
-			 (struct span){ (uint8_t *)info->names->str, info->names->len }))
-		return false;
-	header.e_shstrndx = info->sections->len + 1;
-	header.e_phnum = 0;
-	return gelf_update_ehdr(info->elf, &header);
+}
+
+/* Returns where the section headers, which follow, will end. */
+static size_t put_file_header(GByteArray *out, const struct binary *like, size_t section_count)
+{
+	size_t word = like->is_64_bit ? 8 : 4;
+	size_t own_size = like->is_64_bit ? sizeof(Elf64_Ehdr) : sizeof(Elf32_Ehdr);
+	size_t section_size = like->is_64_bit ? sizeof(Elf64_Shdr) : sizeof(Elf32_Shdr);
+	const struct field fields[] = {
+		{ like->type, 2 },	  /* e_type */
+		{ like->machine, 2 },	  /* e_machine */
+		{ EV_CURRENT, 4 },	  /* e_version */
+		{ 0, word },		  /* e_entry */
+		{ 0, word },		  /* e_phoff */
+		{ own_size, word },	  /* e_shoff */
+		{ 0, 4 },		  /* e_flags */
+		{ own_size, 2 },	  /* e_ehsize */
+		{ 0, 4 },		  /* e_phentsize, e_phnum */
+		{ section_size, 2 },	  /* e_shentsize */
+		{ section_count, 2 },	  /* e_shnum */
+		{ section_count - 1, 2 }, /* e_shstrndx */
+	};
+
+	g_byte_array_append(out, like->image.bytes, EI_NIDENT);
+	put_fields(out, like, fields, G_N_ELEMENTS(fields));
+	return own_size + section_count * section_size;
+}
+
+static void put_section_header(GByteArray *out, const struct binary *like, GElf_Shdr header)
+{
+	size_t word = like->is_64_bit ? 8 : 4;
+	const struct field fields[] = {
+		{ header.sh_name, 4 },	     { header.sh_type, 4 },	 { header.sh_flags, word },
+		{ header.sh_addr, word },    { header.sh_offset, word }, { header.sh_size, word },
+		{ header.sh_link, 4 },	     { header.sh_info, 4 },	 { header.sh_addralign, word },
+		{ header.sh_entsize, word },
+	};
+
+	put_fields(out, like, fields, G_N_ELEMENTS(fields));
+}
+
+/* An ELF file that has the names of the sections, and a byte in place of each one's content. */
+static GByteArray *make_outline(const GArray *sections, const struct binary *like)
+{
+	GByteArray *out = g_byte_array_new();
+	g_autoptr(GByteArray) names = g_byte_array_new();
+	size_t names_offset = put_file_header(out, like, sections->len + 2);
+
+	put_string(names, "", 1);
+	put_section_header(out, like, (GElf_Shdr){ 0 });
+	for (size_t i = 0; i < sections->len; i++) {
+		put_section_header(out, like,
+				   (GElf_Shdr){ .sh_name = names->len, .sh_type = SHT_PROGBITS, .sh_size = 1 });
+		put_string(names, g_array_index(sections, struct debug_section, i).name, 1);
+	}
+	put_section_header(out, like,
+			   (GElf_Shdr){ .sh_type = SHT_STRTAB, .sh_offset = names_offset, .sh_size = names->len });
+	return g_byte_array_append(out, names->data, names->len);
+}
+
+/* The contents stay where they are. Older releases of libdw ask for a section's data, and newer ones for its raw data.
+ */
+static bool attach_contents(struct debug_info *info)
+{
+	for (size_t i = 0; i < info->sections->len; i++) {
+		GBytes *bytes = g_array_index(info->sections, struct debug_section, i).bytes;
+		Elf_Scn *section = elf_getscn(info->elf, i + 1);
+		Elf_Data *raw = elf_rawdata(section, NULL);
+		Elf_Data *data = elf_getdata(section, NULL);
+
+		if (!raw || !data)
+			return false;
+		raw->d_buf = data->d_buf = (void *)g_bytes_get_data(bytes, NULL);
+		raw->d_size = data->d_size = g_bytes_get_size(bytes);
+	}
+	return true;
 }
 
 /* libdw hands out pointers into string sections, and not every release checks that the last string ends. */
@@ -81,14 +130,15 @@ struct debug_info *debug_info_assemble(const struct binary *binary, const struct
 	OWNED(debug_info) info = g_new0(struct debug_info, 1);
 
 	info->sections = g_array_new(FALSE, FALSE, sizeof(struct debug_section));
-	info->names = g_string_new_len("", 1);
 	for (size_t i = 0; i < count; i++) {
 		if (sections[i].bytes && is_usable(&sections[i]))
 			g_array_append_val(info->sections, sections[i]);
 		else
 			g_bytes_unref(sections[i].bytes);
 	}
-	if (info->sections->len && build_elf(info, binary))
+	info->outline = make_outline(info->sections, binary);
+	info->elf = elf_memory((char *)info->outline->data, info->outline->len);
+	if (attach_contents(info))
 		info->dwarf = dwarf_begin_elf(info->elf, DWARF_C_READ, NULL);
 	return info->dwarf ? g_steal_pointer(&info) : NULL;
 }
@@ -119,7 +169,7 @@ void debug_info_destroy(struct debug_info *info)
 	for (size_t i = 0; i < info->sections->len; i++)
 		g_bytes_unref(g_array_index(info->sections, struct debug_section, i).bytes);
 	g_array_unref(info->sections);
-	g_string_free(info->names, TRUE);
+	g_byte_array_unref(info->outline);
 	g_free(info);
 }
 

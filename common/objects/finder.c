@@ -348,6 +348,11 @@ int finder_root(struct finder *finder, const struct object *object)
 	return findings->root_fd;
 }
 
+bool finder_has_servers(const struct finder *finder)
+{
+	return finder->places.server;
+}
+
 const struct finder_opts *finder_options(const struct finder *finder)
 {
 	return &finder->places.opts;

@@ -77,4 +77,7 @@ const char *finder_explain(struct finder *finder, const struct object *object);
 /** The root that was offered for @object, which stays the finder's; else NO_ROOT. */
 int finder_root(struct finder *finder, const struct object *object);
 
+/** Whether a search may mean a download. */
+bool finder_has_servers(const struct finder *finder);
+
 const struct finder_opts *finder_options(const struct finder *finder);

@@ -24,20 +24,34 @@ static void append_part(const char *part, size_t length, void *data)
 	g_string_append_len(output->text, part, length);
 }
 
-static bool demangle_into(GString *text, const char *name, int cxx_options)
+/* What a linker or an optimizer has put behind a Rust name, such as ".cold", less LLVM's serial number. */
+static void append_rust_suffix(GString *text, const char *name)
+{
+	const char *hash = name[1] == 'Z' ? g_strrstr(name, "17h") : NULL;
+	const char *suffix = strchr(hash ?: name, '.');
+	const char *serial = suffix ? strstr(suffix, ".llvm.") : NULL;
+
+	if (suffix)
+		g_string_append_len(text, suffix, serial ? serial - suffix : -1);
+}
+
+static bool demangle_into(GString *text, const char *name, int options)
 {
 	struct output output = { .text = text };
 
 	if (setjmp(output.too_long))
 		return false;
 	/* Rust first, since its older names are also valid C++. */
-	if (rust_demangle_callback(name, DMGL_NO_OPTS, append_part, &output))
+	if (rust_demangle_callback(name, DMGL_NO_OPTS, append_part, &output)) {
+		if (options & DMGL_PARAMS)
+			append_rust_suffix(text, name);
 		return true;
+	}
 	g_string_truncate(text, 0);
-	return cplus_demangle_v3_callback(name, cxx_options | DMGL_NO_RECURSE_LIMIT, append_part, &output);
+	return cplus_demangle_v3_callback(name, options | DMGL_NO_RECURSE_LIMIT, append_part, &output);
 }
 
-static char *demangle_with(const char *name, int cxx_options)
+static char *demangle_with(const char *name, int options)
 {
 	g_autoptr(GString) text = NULL;
 	g_autofree char *bare = NULL;
@@ -50,7 +64,7 @@ static char *demangle_with(const char *name, int cxx_options)
 		return NULL;
 	bare = g_strndup(name, length);
 	text = g_string_sized_new(length);
-	if (!demangle_into(text, bare, cxx_options))
+	if (!demangle_into(text, bare, options))
 		return NULL;
 	if (strcmp(name + length, "@plt") == 0)
 		g_string_append(text, "@plt");

@@ -27,27 +27,34 @@ void kallsyms_destroy(struct kallsyms *kallsyms)
 	g_free(kallsyms);
 }
 
-static struct span take_word(struct cursor *line)
+/* False if there were none. */
+static inline bool skip_blanks(struct cursor *line)
 {
-	const uint8_t *end;
+	const uint8_t *start = line->at, *at = start;
 
-	while (line->at < line->end && *line->at <= ' ')
-		line->at++;
-	for (end = line->at; end<line->end && * end> ' ';)
-		end++;
-	return cursor_span(line, end - line->at);
+	while (at < line->end && *at <= ' ')
+		at++;
+	line->at = at;
+	return at > start;
 }
 
-/* 0 if it is no number. By hand because strtoull() would be half of the cost of the whole list. */
-static uint64_t address_of(struct span word)
+static inline void trim_end(struct cursor *line)
 {
+	while (line->end > line->at && line->end[-1] <= ' ')
+		line->end--;
+}
+
+/* By hand because strtoull() would cost as much as all the rest. */
+static inline uint64_t take_address(struct cursor *line)
+{
+	const uint8_t *at = line->at;
 	uint64_t value = 0;
 
-	for (size_t i = word.size > 2 && g_ascii_tolower(word.bytes[1]) == 'x' ? 2 : 0; i < word.size; i++) {
-		if (!g_ascii_isxdigit(word.bytes[i]))
-			return 0;
-		value = value << 4 | ((word.bytes[i] & 0xf) + 9 * (word.bytes[i] >> 6));
-	}
+	if (cursor_left(line) > 2 && at[0] == '0' && (at[1] == 'x' || at[1] == 'X'))
+		at += 2;
+	for (; at < line->end && g_ascii_isxdigit(*at); at++)
+		value = value << 4 | ((*at & 0xf) + 9 * (*at >> 6));
+	line->at = at;
 	return value;
 }
 
@@ -59,14 +66,18 @@ static bool read_type(uint8_t letter, struct symbol *symbol)
 	return symbol->type == STT_FUNC || letter == 'd' || letter == 'b';
 }
 
-static struct symbol_table *table_of(struct kallsyms *kallsyms, struct span module)
+/* The table that the rest of a line belongs in. Cuts the module's name off it. */
+static struct symbol_table *table_of(struct kallsyms *kallsyms, struct cursor *rest)
 {
+	const uint8_t *bracket = rest->end[-1] == ']' ? memrchr(rest->at, '[', cursor_left(rest)) : NULL;
 	g_autofree char *name = NULL;
 	struct symbol_table *table;
 
-	if (module.size < 3 || module.bytes[0] != '[')
+	if (!bracket || bracket == rest->at)
 		return kallsyms->kernel;
-	name = g_strndup((const char *)module.bytes + 1, module.size - 2);
+	name = g_strndup((const char *)bracket + 1, rest->end - bracket - 2);
+	rest->end = bracket;
+	trim_end(rest);
 	table = g_hash_table_lookup(kallsyms->modules, name);
 	if (!table) {
 		table = symbol_table_create();
@@ -78,15 +89,17 @@ static struct symbol_table *table_of(struct kallsyms *kallsyms, struct span modu
 /* "ADDRESS TYPE NAME [MODULE]" */
 static void add_line(struct kallsyms *kallsyms, struct cursor line)
 {
-	struct symbol symbol = { .start = address_of(take_word(&line)) };
-	struct span type = take_word(&line);
-	struct span name = take_word(&line);
+	struct symbol symbol = { 0 };
 	struct symbol_table *table;
 
-	if (!symbol.start || type.size != 1 || !read_type(type.bytes[0], &symbol) || !name.size || name.bytes[0] == '$')
+	skip_blanks(&line);
+	trim_end(&line);
+	symbol.start = take_address(&line);
+	if (!symbol.start || !skip_blanks(&line) || !read_type(cursor_u8(&line), &symbol) || !skip_blanks(&line) ||
+	    *line.at == '$')
 		return;
-	table = table_of(kallsyms, take_word(&line));
-	symbol.name = g_string_chunk_insert_len(table->names, (const char *)name.bytes, name.size);
+	table = table_of(kallsyms, &line);
+	symbol.name = g_string_chunk_insert_len(table->names, (const char *)line.at, cursor_left(&line));
 	symbol_table_add(table, symbol);
 }
 

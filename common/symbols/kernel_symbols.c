@@ -41,6 +41,28 @@ void kernel_symbols_destroy(struct kernel_symbols *symbols)
 	g_free(symbols);
 }
 
+static char *carried_key(const char *release)
+{
+	return g_strconcat("carried for ", release, NULL);
+}
+
+static void add_carried_list(struct kernel_symbols *symbols, const char *release, GBytes *text)
+{
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&symbols->lock);
+	g_autofree char *key = carried_key(release);
+
+	if (!g_hash_table_contains(symbols->lists, key))
+		g_hash_table_insert(symbols->lists, g_steal_pointer(&key), kallsyms_parse(text));
+}
+
+static const struct kallsyms *carried_list(struct kernel_symbols *symbols, const char *release)
+{
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&symbols->lock);
+	g_autofree char *key = carried_key(release);
+
+	return g_hash_table_lookup(symbols->lists, key);
+}
+
 void kernel_symbols_add_recording(struct kernel_symbols *symbols, const struct header *header)
 {
 	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&symbols->releases_lock);
@@ -48,6 +70,8 @@ void kernel_symbols_add_recording(struct kernel_symbols *symbols, const struct h
 	struct cursor ids = header_feature(header, FEATURE_BUILD_ID);
 	struct build_id_entry entry;
 
+	if (header->features[FEATURE_SIMPLEPERF_KALLSYMS])
+		add_carried_list(symbols, release, header->features[FEATURE_SIMPLEPERF_KALLSYMS]);
 	while (release && feature_read_build_id(&ids, &entry)) {
 		if (strcmp(entry.path, "[kernel.kallsyms]") == 0)
 			g_hash_table_insert(symbols->by_release, g_strdup(release),
@@ -115,10 +139,12 @@ static const struct kallsyms *live_list_for(struct kernel_symbols *symbols, cons
 const struct kallsyms *kernel_symbols_for(struct kernel_symbols *symbols, const struct object *object)
 {
 	struct build_id id = kernel_id_of(symbols, object);
-	const struct kallsyms *saved = NULL, *live;
+	const struct kallsyms *carried = carried_list(symbols, object->release), *saved = NULL, *live;
 
 	if (symbols->chosen_path && !object->guest)
 		return load_once(symbols, symbols->chosen_path, NULL);
+	if (carried && !object->guest)
+		return carried;
 	/* Reading a copy takes a tenth of the time that the kernel needs to print the list. Modules come and go. */
 	if (object->kind == OBJECT_KERNEL)
 		saved = load_once(symbols, NULL, &id);

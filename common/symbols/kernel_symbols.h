@@ -29,7 +29,8 @@ struct kernel_symbols;
 struct kernel_symbols *kernel_symbols_create(struct finder *finder, const char *kallsyms_path);
 void kernel_symbols_destroy(struct kernel_symbols *symbols);
 
-/** Learn which kernel a recording's modules ran in. Call it before they are asked about. */
+/** Learn which kernel a recording's modules ran in, and the list that simpleperf may have put there. Call it before
+ * they are asked about. */
 void kernel_symbols_add_recording(struct kernel_symbols *symbols, const struct header *header);
 
 /**

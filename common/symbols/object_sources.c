@@ -100,6 +100,8 @@ static bool local_knows_more(struct object_sources *sources, const struct symbol
 
 	if (state == NAMING_MISSING || state == NAMING_HIDDEN)
 		return true;
+	if (sources->object->kind == OBJECT_KERNEL && sources->context->opts->kallsyms) /* the user's word counts */
+		return true;
 	if (state != NAMING_STRIPPED && carried->detail >= detail)
 		return false;
 	seek_debug_file(sources);

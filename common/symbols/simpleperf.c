@@ -138,37 +138,77 @@ static void read_protobuf_file(struct cursor *record, struct file *file)
 	}
 }
 
+static struct file *file_create(void)
+{
+	struct file *file = g_new0(struct file, 1);
+
+	file->symbols = symbol_table_create();
+	return file;
+}
+
+/* Takes @file, which was read from @record. */
+static bool keep_file(struct simpleperf_names *names, struct file *file, const struct cursor *record)
+{
+	if (record->overrun || !file->path) {
+		file_destroy(file);
+		return false;
+	}
+	/* Before it was stored, code was taken to start the file. */
+	if (file->offset_of_min_vaddr == UINT64_MAX)
+		file->offset_of_min_vaddr = 0;
+	symbol_table_finish(file->symbols);
+	g_hash_table_replace(names->files, file->path, file);
+	return true;
+}
+
 static void read_files(struct simpleperf_names *names, struct cursor section,
 		       void (*read_file)(struct cursor *record, struct file *file))
 {
 	while (cursor_left(&section)) {
 		struct cursor record = cursor_split(&section, cursor_u32(&section));
-		struct file *file = g_new0(struct file, 1);
+		struct file *file = file_create();
 
-		file->symbols = symbol_table_create();
 		read_file(&record, file);
-		if (record.overrun || !file->path) {
-			file_destroy(file);
+		if (!keep_file(names, file, &record))
 			return;
+	}
+}
+
+static void read_hiperf_files(struct simpleperf_names *names, struct cursor section, uint16_t machine)
+{
+	uint64_t thumb_bit = machine == EM_ARM || machine == EM_AARCH64;
+
+	for (uint32_t files_left = cursor_u32(&section); files_left; files_left--) {
+		struct file *file = file_create();
+
+		file->path = g_strdup(feature_read_string(&section));
+		cursor_u32(&section); /* a type, whose numbers changed between releases */
+		file->min_vaddr = cursor_u64(&section);
+		file->offset_of_min_vaddr = cursor_u64(&section);
+		file->type = file->min_vaddr == UINT64_MAX ? FILE_KERNEL : FILE_ELF;
+		feature_read_string(&section); /* the build id */
+		for (uint32_t left = cursor_u32(&section); left && !section.overrun; left--) {
+			uint64_t vaddr = cursor_u64(&section) & ~thumb_bit;
+			uint32_t size = cursor_u32(&section);
+			const char *name = feature_read_string(&section);
+
+			add_symbol(file, vaddr, size, name, strlen(name));
 		}
-		/* Before it was stored, code was taken to start the file. */
-		if (file->offset_of_min_vaddr == UINT64_MAX)
-			file->offset_of_min_vaddr = 0;
-		symbol_table_finish(file->symbols);
-		g_hash_table_replace(names->files, file->path, file);
+		if (!keep_file(names, file, &section))
+			return;
 	}
 }
 
 struct simpleperf_names *simpleperf_names_create(const struct header *header)
 {
-	struct simpleperf_names *names;
+	struct simpleperf_names *names = g_new(struct simpleperf_names, 1);
 
-	if (!header->features[FEATURE_SIMPLEPERF_FILE] && !header->features[FEATURE_SIMPLEPERF_FILE2])
-		return NULL;
-	names = g_new(struct simpleperf_names, 1);
 	names->files = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, file_destroy);
 	read_files(names, header_feature(header, FEATURE_SIMPLEPERF_FILE), read_packed_file);
 	read_files(names, header_feature(header, FEATURE_SIMPLEPERF_FILE2), read_protobuf_file);
+	read_hiperf_files(names, header_feature(header, FEATURE_HIPERF_SYMBOLS), header_elf_machine(header));
+	if (!g_hash_table_size(names->files))
+		g_clear_pointer(&names, simpleperf_names_destroy);
 	return names;
 }
 

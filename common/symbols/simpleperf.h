@@ -1,4 +1,5 @@
-/* The symbols that Android's simpleperf embeds in a recording, for each file that was hit. */
+/* The symbols that Android's simpleperf, and OpenHarmony's hiperf after it, embed in a recording, for each file that
+ * was hit. */
 #pragma once
 
 #include "common/symbols/source.h"

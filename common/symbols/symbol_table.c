@@ -1,13 +1,13 @@
 #include "common/symbols/symbol_table.h"
 
 #include "common/symbols/demangle.h"
+#include "format/radix_sort.h"
 
 #include <elf.h>
 #include <string.h>
 
 #define PAGE_BYTES 4096
-#define DIGIT_BITS 11
-#define DIGIT_VALUES (1u << DIGIT_BITS)
+#define NAME_CHUNK_BYTES 32768
 /* How many symbols may lie inside another before an address behind them no longer finds it. */
 #define NESTED_LIMIT 512
 
@@ -15,7 +15,7 @@ struct symbol_table *symbol_table_create(void)
 {
 	struct symbol_table *table = g_new0(struct symbol_table, 1);
 
-	table->names = g_string_chunk_new(PAGE_BYTES);
+	table->names = g_string_chunk_new(NAME_CHUNK_BYTES);
 	return table;
 }
 
@@ -42,46 +42,6 @@ const char *symbol_table_keep_name(struct symbol_table *table, const char *name)
 	return g_string_chunk_insert(table->names, name);
 }
 
-static void sort_by_digit(const struct symbol *from, struct symbol *to, size_t count, unsigned shift)
-{
-	size_t next[DIGIT_VALUES] = { 0 }, total = 0;
-
-	for (size_t i = 0; i < count; i++)
-		next[(from[i].start >> shift) % DIGIT_VALUES]++;
-	for (size_t digit = 0; digit < DIGIT_VALUES; digit++) {
-		total += next[digit];
-		next[digit] = total - next[digit];
-	}
-	for (size_t i = 0; i < count; i++)
-		to[next[(from[i].start >> shift) % DIGIT_VALUES]++] = from[i];
-}
-
-/* A radix sort: several times as fast as qsort() on a large binary, and stable, which the choice of alias needs. */
-static void sort_symbols(struct symbol_table *table)
-{
-	g_autofree struct symbol *spare = NULL;
-	uint64_t varying_bits = 0;
-	bool sorted = true;
-
-	for (size_t i = 1; i < table->count; i++) {
-		varying_bits |= table->symbols[i].start ^ table->symbols[0].start;
-		sorted &= table->symbols[i].start >= table->symbols[i - 1].start;
-	}
-	if (sorted)
-		return;
-	spare = g_new(struct symbol, table->count);
-	table->capacity = table->count;
-	for (unsigned shift = 0; shift < 64; shift += DIGIT_BITS) {
-		struct symbol *from = table->symbols;
-
-		if ((varying_bits >> shift) % DIGIT_VALUES == 0)
-			continue;
-		sort_by_digit(from, spare, table->count, shift);
-		table->symbols = spare;
-		spare = from;
-	}
-}
-
 /* A label in the middle of a function would take the rest of that function's samples. */
 static void drop_inner_labels(struct symbol_table *table)
 {
@@ -103,7 +63,7 @@ void symbol_table_finish(struct symbol_table *table)
 {
 	size_t kept = 0;
 
-	sort_symbols(table);
+	radix_sort(table->symbols, table->count, sizeof(struct symbol), offsetof(struct symbol, start));
 	drop_inner_labels(table);
 	for (size_t i = 0; i < table->count; i++) {
 		struct symbol *symbol = &table->symbols[i];

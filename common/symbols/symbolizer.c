@@ -12,7 +12,7 @@
 #include "common/symbols/simpleperf.h"
 #include "format/id_map.h"
 
-/* Loaders may wait for a disk or a server, so there are several even on a small machine. */
+/* Loaders may wait for a disk, so there are several even on a small machine. */
 #define LOADERS_MIN 4
 #define LOADERS_MAX 16
 
@@ -169,6 +169,13 @@ static void load(void *queued, void *data)
 	object_sources_prepare(slot->sources, g_atomic_int_get(&slot->prefetched) - 1);
 }
 
+static int loader_count(const struct symbolizer *symbolizer)
+{
+	if (finder_has_servers(symbolizer->context.finder))
+		return LOADERS_MAX;
+	return CLAMP(g_get_num_processors(), LOADERS_MIN, LOADERS_MAX);
+}
+
 void symbolizer_prefetch(struct symbolizer *symbolizer, const struct object *object, enum symbol_detail detail)
 {
 	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&symbolizer->lock);
@@ -179,8 +186,7 @@ void symbolizer_prefetch(struct symbolizer *symbolizer, const struct object *obj
 		return;
 	g_atomic_int_set(&slot->prefetched, detail + 1);
 	if (!symbolizer->loaders)
-		symbolizer->loaders = g_thread_pool_new(
-			load, symbolizer, CLAMP(g_get_num_processors(), LOADERS_MIN, LOADERS_MAX), FALSE, NULL);
+		symbolizer->loaders = g_thread_pool_new(load, symbolizer, loader_count(symbolizer), FALSE, NULL);
 	g_thread_pool_push(symbolizer->loaders, slot, NULL);
 }
 

@@ -47,6 +47,9 @@ static bool print_objects(struct output *output, const struct input_opts *opts, 
 	OWNED(inputs) inputs = inputs_create(opts, error);
 	g_autoptr(GPtrArray) objects = inputs ? recorded_objects(inputs, sampled_only, error) : NULL;
 
+	/* So that downloads run side by side. */
+	for (size_t i = 0; objects && finder_has_servers(inputs->finder) && i < objects->len; i++)
+		symbolizer_prefetch(inputs->symbolizer, g_ptr_array_index(objects, i), DETAIL_INLINES);
 	for (size_t i = 0; objects && i < objects->len; i++) {
 		const struct object *object = g_ptr_array_index(objects, i);
 		g_autofree char *path = escape_name(recorded_path(object));

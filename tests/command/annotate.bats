@@ -70,6 +70,14 @@ addresses() {
 	assert_contains "$output" "'innermost' was inlined; annotate a function that holds it, such as 'holder'"
 }
 
+@test "a C++ function is found with its signature or without" {
+	sampled_program
+	objcopy --redefine-sym holder=_ZN5space6holderEi program
+	for name in space::holder 'space::holder(int)' _ZN5space6holderEi; do
+		assert_contains "$("$REP" annotate -q "$name")" '<space::holder(int)>:'
+	done
+}
+
 @test "without the binary it says which build id is lacking" {
 	sampled_program
 	id=$(build_id_of program)

@@ -12,8 +12,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	header_set_feature(header, FEATURE_SIMPLEPERF_FILE, g_bytes_new(data, size));
 	header_set_feature(header, FEATURE_SIMPLEPERF_FILE2, g_bytes_new(data, size));
+	header_set_feature(header, FEATURE_HIPERF_SYMBOLS, g_bytes_new(data, size));
 	names = simpleperf_names_create(header);
-	source = simpleperf_source_create(names, &object);
+	source = names ? simpleperf_source_create(names, &object) : NULL;
 	if (source) {
 		source->ops->lookup(source, 0x10, DETAIL_LINES, frames);
 		source->ops->destroy(source);

@@ -134,6 +134,22 @@ static void names_lose_parameters_hashes_and_versions(G_GNUC_UNUSED void **state
 	assert_demangles("_ZN3std2io5stdio6_print17h0123456789abcdefE.llvm.123", "std::io::stdio::_print");
 }
 
+static void signatures_keep_parameters_and_clones(G_GNUC_UNUSED void **state)
+{
+	static const char *const cases[][2] = {
+		{ "_ZN1a1bEi.cold", "a::b(int) [clone .cold]" },
+		{ "_Z1fIbEvT_@plt", "void f<bool>(bool)@plt" },
+		{ "_ZN4a..b1c17h0123456789abcdefE.llvm.123", "a::b::c" },
+		{ "_RNvCs1234_7mycrate4line.warm", "mycrate::line.warm" },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		g_autofree char *signature = demangle_signature(cases[i][0]);
+
+		assert_string_equal(signature, cases[i][1]);
+	}
+}
+
 static void long_names_are_demangled_but_explosive_ones_are_not(G_GNUC_UNUSED void **state)
 {
 	g_autofree char *word = g_strnfill(2000, 'x'), *name = g_strdup_printf("_Z2000%sv", word);
@@ -154,6 +170,7 @@ int main(void)
 		cmocka_unit_test(ranges_agree_with_a_linear_search),
 		cmocka_unit_test(kallsyms_keeps_modules_apart_and_skips_the_rest),
 		cmocka_unit_test(names_lose_parameters_hashes_and_versions),
+		cmocka_unit_test(signatures_keep_parameters_and_clones),
 		cmocka_unit_test(long_names_are_demangled_but_explosive_ones_are_not),
 	};
 

@@ -35,7 +35,6 @@ NAMED("faraway") static int in_own_segment(int value)
 }
 
 int __in_hot_with_underscores(int value) __attribute__((alias("in_hot")));
-int in_hot_but_weak(int value) __attribute__((weak, alias("in_hot")));
 int hot(int value) __attribute__((alias("in_hot")));
 
 #ifdef IMPORTS

@@ -11,6 +11,11 @@ struct annotation_opts {
 	bool raw_bytes; /* put an instruction's bytes before it */
 };
 
+/** Fills a struct annotation_opts. */
+extern const struct cli_option annotation_options[];
+
+void annotation_opts_deinit(struct annotation_opts *opts);
+
 enum annotation_kind {
 	ANNOTATION_SOURCE, /* heads the instructions that follow; a line whose code is scattered comes several times */
 	ANNOTATION_INSTRUCTION

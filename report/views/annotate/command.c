@@ -4,6 +4,7 @@
 #include "common/cli/suggest.h"
 #include "common/symbols/demangle.h"
 #include "report/model/labels.h"
+#include "report/stacks/stable_name.h"
 #include "report/views/annotate/print.h"
 #include "report/views/check/warning.h"
 
@@ -21,27 +22,11 @@ struct target {
 	uint64_t period;
 };
 
-static bool parse_prefix(void *target, const char *value, GError **error)
-{
-	return strchr(value, '=') ? cli_strings(target, value, error) : fail(error, "'%s' is not OLD=NEW", value);
-}
-
-static bool parse_style(void *target, const char *value, GError **error)
-{
-	*(bool *)target = strcmp(value, "intel") == 0;
-	return *(bool *)target || strcmp(value, "att") == 0 || fail(error, "'%s' is neither att nor intel", value);
-}
-
 #define AT(member) offsetof(struct settings, member)
 
 static const struct cli_option options[] = {
 	{ "symbol", 's', cli_string, AT(symbol), "SYMBOL", "the function, as the operand gives it" },
 	{ "stdio", 0, cli_ignore, 0, NULL, "print, as it always does" },
-	{ "source-prefix", 0, parse_prefix, AT(annotation.source_prefixes), "OLD=NEW",
-	  "look under NEW for sources that were built under OLD; may be repeated" },
-	{ "no-source", 0, cli_flag, AT(annotation.no_source), NULL, "show instructions only" },
-	{ "asm-raw", 0, cli_flag, AT(annotation.raw_bytes), NULL, "show each instruction's bytes" },
-	{ "disassembler-style", 'M', parse_style, AT(annotation.intel_syntax), "att|intel", "the syntax of x86 code" },
 	{ "show-nr-samples", 'n', cli_flag, AT(show_samples), NULL, "show counts of samples instead of shares" },
 	{ "show-total-period", 0, cli_flag, AT(show_period), NULL, "show periods instead of shares" },
 	{ "percent-limit", 0, cli_double, AT(percent_limit), "PERCENT", "leave out functions below this share" },
@@ -49,23 +34,15 @@ static const struct cli_option options[] = {
 	{ 0 }
 };
 
-/* "parse" also stands for the parts that a compiler makes of it, such as "parse.cold". */
-static bool is_part_of(const char *name, const char *symbol)
-{
-	size_t length = strlen(symbol);
-
-	return strncmp(name, symbol, length) == 0 &&
-	       (!name[length] ||
-		g_regex_match_simple("^\\.(cold|part|isra|constprop|lto_priv|llvm)\\b", name + length, 0, 0));
-}
-
-/* By any of its names: mangled, with its signature, or without. */
+/* By any of its names: mangled, with its signature, without, or that of the function that it was split from. */
 static bool is_called(struct symbolizer *symbolizer, const struct function *function, const char *symbol)
 {
 	g_autofree char *bare = demangle(function->linkage_name);
+	g_autoptr(GString) whole = g_string_new(NULL);
 
-	return is_part_of(function->linkage_name, symbol) ||
-	       strcmp(symbolizer_name(symbolizer, function), symbol) == 0 || g_strcmp0(bare, symbol) == 0;
+	return strcmp(function->linkage_name, symbol) == 0 ||
+	       strcmp(stable_name(whole, bare ?: function->linkage_name), symbol) == 0 ||
+	       strcmp(symbolizer_name(symbolizer, function), symbol) == 0;
 }
 
 static bool is_wanted(const struct profile *profile, const struct label *label, const char *symbol)
@@ -230,6 +207,7 @@ int annotate_command(int argc, char **argv)
 		.summary = "Show the source and instructions of a function, with each one's share of its samples.",
 		.examples = "rep annotate parse_line\nrep annotate --source-prefix /build/app=$HOME/app parse_line",
 		.groups = (const struct cli_group[]){ { "Annotation", options, &settings },
+						      { NULL, annotation_options, &settings.annotation },
 						      { "Input", input_options, &input_opts },
 						      { 0 } },
 		.takes_operands = true,
@@ -242,7 +220,7 @@ int annotate_command(int argc, char **argv)
 		cli_usage_error(&command, "give one symbol");
 	settings.symbol = operands[0] ?: settings.symbol;
 	done = annotate(&input_opts, &settings, &error);
-	g_clear_pointer(&settings.annotation.source_prefixes, g_ptr_array_unref);
+	annotation_opts_deinit(&settings.annotation);
 	input_opts_deinit(&input_opts);
 	return done ? 0 : say_error(error);
 }
