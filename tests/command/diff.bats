@@ -31,6 +31,18 @@ rows() {
 +40.00% 400.00 800.00 parse"
 }
 
+@test "--children counts callees, and recursion once" {
+	forge a.data <<<"0 0 server 0 500 main;walk;walk;visit"
+	forge b.data <<-EOF
+		0 0 server 0 500 main;walk;walk;visit
+		0 0 server 500 400 main;walk;walk
+		0 0 server 900 100 main
+	EOF
+	assert_equal "$(rows --children a.data b.data)" "+100.00% 500.00 1000.00 main
++80.00% 500.00 900.00 walk
++0.00% ~ 500.00 500.00 visit"
+}
+
 @test "functions that came or went have a row" {
 	forge a.data <<<"0 0 server 0 500 before"
 	forge b.data <<<"0 0 server 0 400 after"

@@ -45,13 +45,16 @@ static void draw_side(GRand *random, const struct scenario *scenario, bool is_ne
 		harmonic += 1.0 / (double)(function + 1);
 	for (size_t run = 0; run < scenario->runs; run++) {
 		double speed = exp(scenario->deviation * draw_normal(random)) * (1 + is_new * scenario->slowdown);
+		struct weight *total = &weights[FUNCTIONS * scenario->runs + run];
 
+		*total = (struct weight){ 0 };
 		for (size_t function = 0; function < FUNCTIONS; function++) {
 			double own = 1 + (is_new && function == 0) * scenario->first_function_slowdown;
 			uint64_t samples = draw_poisson(random, scenario->samples * speed * own / harmonic /
 									(double)(function + 1));
 
 			weights[function * scenario->runs + run] = (struct weight){ samples, samples * PERIOD };
+			weight_add(total, weights[function * scenario->runs + run]);
 		}
 	}
 }
@@ -59,7 +62,7 @@ static void draw_side(GRand *random, const struct scenario *scenario, bool is_ne
 static unsigned count_verdicts(struct scenario scenario, enum outcome outcome)
 {
 	g_autoptr(GRand) random = g_rand_new_with_seed(1);
-	struct weight old_weights[FUNCTIONS * RUNS_MAX], new_weights[FUNCTIONS * RUNS_MAX];
+	struct weight old_weights[(FUNCTIONS + 1) * RUNS_MAX], new_weights[(FUNCTIONS + 1) * RUNS_MAX];
 	struct side_weights old = { old_weights, scenario.runs }, new = { new_weights, scenario.runs };
 	unsigned count = 0;
 

@@ -10,6 +10,7 @@ struct diff_opts {
 	struct selection_opts selection; /* its paths are the new side's */
 	GPtrArray *old_paths;
 	bool json;
+	enum cli_choice children;
 	double limit_percent, least_percent;
 };
 
@@ -20,6 +21,8 @@ static const struct cli_option diff_options[] = {
 	  "a run of the new build, as is -i; may be repeated" },
 	{ "fail-above", 0, cli_double, offsetof(struct diff_opts, limit_percent), "PERCENT",
 	  "exit with 2 for a regression above PERCENT of the old total, and 3 for too few samples" },
+	{ "children", 0, cli_choice, offsetof(struct diff_opts, children), NULL,
+	  "count each function with its callees (on with --wall)" },
 	{ "json", 0, cli_flag, offsetof(struct diff_opts, json), NULL, "print JSON" },
 	{ "percent-limit", 0, cli_double, offsetof(struct diff_opts, least_percent), "PERCENT",
 	  "leave out smaller changes" },
@@ -58,24 +61,39 @@ static bool has_distinct_runs(const struct selection *side, GError **error)
 	return true;
 }
 
+static caption_id function_at(const struct selection *side, const caption_id *caption_ids, location_id location)
+{
+	struct label_span span = labels_of(side->labels, location);
+
+	return caption_ids[span.ids[span.count - 1]];
+}
+
+/* For a struct side_weights. If the profile has stacks, a row counts once for each function that is on its stack. */
 static struct weight *weigh_side(const struct selection *side, const caption_id *caption_ids, size_t functions)
 {
 	size_t runs = side->inputs->list->len;
-	struct weight *weights = g_new0(struct weight, functions * runs);
+	struct weight *weights = g_new0(struct weight, (functions + 1) * runs);
+	g_autofree const struct row **last_rows = g_new0(const struct row *, functions);
 	g_autoptr(GPtrArray) files = g_ptr_array_new();
 	unsigned run = 0;
 
 	for (const struct row *row = NULL; (row = selection_next(side, row));) {
 		const char *file = profile_text(side->profile, row, COLUMN_FILE);
-		struct label_span span = labels_of(side->labels, row->ip);
+		struct stack stack = profile_stack(side->profile, row->stack);
+		struct weight weight = { row->samples, row->period };
 
 		if ((run >= files->len || files->pdata[run] != file) && !g_ptr_array_find(files, file, &run)) {
 			run = files->len;
 			g_ptr_array_add(files, (gpointer)file);
 		}
+		weight_add(&weights[functions * runs + run], weight);
+		for (size_t depth = 0; depth <= stack.depth; depth++) {
+			caption_id function = function_at(side, caption_ids, depth ? stack.frames[depth - 1] : row->ip);
 
-		weight_add(&weights[caption_ids[span.ids[span.count - 1]] * runs + run],
-			   (struct weight){ row->samples, row->period });
+			if (last_rows[function] != row)
+				weight_add(&weights[function * runs + run], weight);
+			last_rows[function] = row;
+		}
 	}
 	return weights;
 }
@@ -142,7 +160,10 @@ static int show_difference(const struct diff_opts *opts, const struct selection 
 
 static int run_diff(const struct diff_opts *opts)
 {
-	static const struct profile_opts needs = { .columns = COLUMN_BIT(COLUMN_FILE), .detail = DETAIL_FUNCTION };
+	/* All waiting is in the scheduler, so only its callers tell waits apart. */
+	const struct profile_opts needs = { .columns = COLUMN_BIT(COLUMN_FILE),
+					    .stacks = cli_chosen(opts->children, opts->selection.input.wall),
+					    .detail = DETAIL_FUNCTION };
 	g_autoptr(GError) error = NULL;
 	OWNED(selection) new = selection_load(&opts->selection, NULL, &needs, &error);
 

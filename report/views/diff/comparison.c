@@ -1,12 +1,14 @@
 #include "report/views/diff/comparison.h"
 
-static struct estimate estimate_total(struct side_weights side, size_t functions)
+static struct estimates estimate_both(struct side_weights old, struct side_weights new, size_t index)
 {
-	g_autofree struct weight *totals = g_new0(struct weight, side.runs);
+	return (struct estimates){ estimate_runs(&old.weights[old.runs * index], old.runs),
+				   estimate_runs(&new.weights[new.runs *index], new.runs) };
+}
 
-	for (size_t i = 0; i < functions * side.runs; i++)
-		weight_add(&totals[i % side.runs], side.weights[i]);
-	return estimate_runs(totals, side.runs);
+static double samples_of(const struct change *change)
+{
+	return change->in.old.samples + change->in.new.samples;
 }
 
 static int compare_changes(gconstpointer left, gconstpointer right)
@@ -24,20 +26,22 @@ struct comparison *comparison_create(struct side_weights old, struct side_weight
 {
 	struct comparison *comparison = g_new0(struct comparison, 1);
 	struct change *total = &comparison->total;
+	double samples = 0;
 
-	total->in.old = estimate_total(old, functions);
-	total->in.new = estimate_total(new, functions);
-	total->noise = noise_of(&total->in, &total->in);
+	total->in = estimate_both(old, new, functions);
+	total->noise = noise_of(&total->in, &total->in, 1);
 	comparison->changes = g_array_new(FALSE, FALSE, sizeof(struct change));
 	for (uint32_t function = 0; function < functions; function++) {
-		struct change change = { function,
-					 { estimate_runs(old.weights + function * old.runs, old.runs),
-					   estimate_runs(new.weights + function *new.runs, new.runs) } };
+		struct change change = { function, estimate_both(old, new, function) };
 
-		if (change.in.old.samples + change.in.new.samples == 0)
-			continue;
-		change.noise = noise_of(&change.in, &total->in);
-		g_array_append_val(comparison->changes, change);
+		samples += samples_of(&change);
+		if (samples_of(&change) > 0)
+			g_array_append_val(comparison->changes, change);
+	}
+	for (size_t i = 0; i < comparison->changes->len; i++) {
+		struct change *change = &g_array_index(comparison->changes, struct change, i);
+
+		change->noise = noise_of(&change->in, &total->in, samples_of(change) / samples);
 	}
 	g_array_sort(comparison->changes, compare_changes);
 	return comparison;

@@ -15,7 +15,7 @@ struct change {
 	double noise; /* as a period */
 };
 
-/** The self weights of one side: `functions * runs` of them, those of a function together. */
+/** The weights of one side: one for each run of each function in turn, and then the total of each run. */
 struct side_weights {
 	const struct weight *weights;
 	size_t runs;

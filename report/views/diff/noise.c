@@ -72,15 +72,9 @@ static double speed_noise(const struct estimates *total)
 	return freedom_of(total) < ENOUGH_FREEDOM ? fmax(measured, z * ASSUMED_DEVIATION) : measured;
 }
 
-double noise_of(const struct estimates *part, const struct estimates *total)
+double noise_of(const struct estimates *part, const struct estimates *total, double share)
 {
-	double samples = part->old.samples + part->new.samples;
-
-	if (samples == 0)
-		return 0;
-
-	/* The parts divide one chance of a false alarm between them, by their shares. */
-	double z = normal_quantile(FALSE_ALARM_CHANCE * samples / (total->old.samples + total->new.samples));
+	double z = normal_quantile(FALSE_ALARM_CHANCE * share);
 	double sampling = z * sqrt(pool(part, part->old.sampling_variance, part->new.sampling_variance));
 	double runs = fmax(run_noise(part, z), speed_noise(total) * pool(part, part->old.period, part->new.period));
 

@@ -23,7 +23,7 @@ struct estimates {
 };
 
 /**
- * The growth of the period of @part that is no more than chance. With nothing changed, @total exceeds its own noise
- * in 2 of 1,000 comparisons, and one of its parts in a few more, however many parts there are.
+ * The growth of the period of @part that is no more than chance. With nothing changed, it is exceeded in 2 of 1,000
+ * comparisons, times @share. So if the shares of the functions add up to 1, it does not matter how many they are.
  */
-double noise_of(const struct estimates *part, const struct estimates *total);
+double noise_of(const struct estimates *part, const struct estimates *total, double share);

@@ -70,7 +70,8 @@ static void print_headings(struct output *output, const struct difference *diffe
 	output_printf(output, "# Total: %+.2f%%, %s the noise of %.2f%%\n",
 		      comparison_percent(comparison, change_period(total)),
 		      change_is_significant(total) ? "beyond" : "within", comparison_percent(comparison, total->noise));
-	output_printf(output, "#\n# Percentages are of the old total. ~ marks a change within the noise.\n#\n");
+	output_printf(output, "#\n# %sPercentages are of the old total. ~ marks a change within the noise.\n#\n",
+		      difference->new->profile->opts.stacks ? "Functions include their callees. " : "");
 	output_printf(output, "#%8s  %8s%*s%*s  %-*s  Symbol\n", "Change", "Noise", PERIOD_WIDTH,
 		      is_time ? "Old (ms)" : "Old", PERIOD_WIDTH, is_time ? "New (ms)" : "New", object_width,
 		      OBJECT_HEADING);
