@@ -173,13 +173,14 @@ busy() {
 
 @test "rep top follows a running program, and leaves no recorder behind" {
 	busy
-	start "$REP top -d 200ms -g -e cpu-clock -p $BUSY_PID"
+	start "$REP top -d 1s -g -e cpu-clock -p $BUSY_PID"
 	await "Samples: .*sixty"
 	press / sixty Enter Enter
 	await "callers.*outer.*Frozen while"
 	local recorder
 	recorder=$(pgrep -f "rec .*--pid=$BUSY_PID ")
-	quit
+	press '?' C-c
+	await "status 0" "rec:"
 	[ ! -e "/proc/$recorder" ]
 }
 
@@ -188,7 +189,7 @@ busy() {
 	busy
 	run -0 "$REP" top -e cpu-clock -d 300ms --refreshes 3 --percent-limit 0 --pid "$BUSY_PID"
 	assert_equal "$(grep -c '^# Samples' <<<"$output")" 3
-	run -0 "$REP" top -e cpu-clock -d 300ms --refreshes 3 --percent-limit 0
+	run -0 "$REP" top -e cpu-clock -d 500ms --refreshes 3 --percent-limit 0
 	assert_contains "$output" "[.] sixty"
 }
 

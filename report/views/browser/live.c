@@ -27,7 +27,7 @@ static location_id copy_location(struct profile *batch, const struct locations *
 static void add_sample(struct live *live, struct stream *stream, const struct locations *locations,
 		       struct stream_item item, GArray *stack)
 {
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&live->lock);
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&live->lock);
 
 	g_array_set_size(stack, item.depth);
 	for (size_t i = 0; i < item.depth; i++)
@@ -55,7 +55,7 @@ static void *read_stream(void *pointer)
 		stream_finish(stream, &error);
 	}
 
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&live->lock);
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&live->lock);
 
 	live->error = error;
 	live->stream_ended = true;
@@ -66,7 +66,7 @@ static void *read_stream(void *pointer)
 /* At @deadline_us, or as soon as the stream has ended. */
 static struct profile *take_batch(struct live *live, int64_t deadline_us, bool *is_last)
 {
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&live->lock);
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&live->lock);
 
 	while (!live->stream_ended && g_cond_wait_until(&live->changed, &live->lock, deadline_us))
 		continue;
@@ -86,7 +86,7 @@ static void publish(struct live *live, const GPtrArray *window, bool is_last)
 		profile_merge(merged, window->pdata[i]);
 
 	struct snapshot *snapshot = snapshot_create(merged);
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&live->lock);
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&live->lock);
 
 	merged->losses = live->losses;
 	snapshot_destroy(live->latest);
@@ -146,7 +146,7 @@ void live_destroy(struct live *live)
 struct snapshot *live_take(struct live *live, unsigned wait_ms)
 {
 	int64_t deadline_us = g_get_monotonic_time() + wait_ms * G_TIME_SPAN_MILLISECOND;
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&live->lock);
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&live->lock);
 
 	while (!live->latest && !live->ticks_ended && g_cond_wait_until(&live->changed, &live->lock, deadline_us))
 		continue;
@@ -155,7 +155,7 @@ struct snapshot *live_take(struct live *live, unsigned wait_ms)
 
 bool live_has_ended(struct live *live, GError **error)
 {
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&live->lock);
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&live->lock);
 
 	if (!live->ticks_ended || live->latest)
 		return false;

@@ -161,9 +161,9 @@ static const char *marker(const struct outline *outline, const struct outline_li
 	return branch && branch->is_open ? "- " : "+ ";
 }
 
-enum style outline_paint(void *pointer, size_t index, GString *text)
+enum style outline_paint(void *context, size_t index, GString *text)
 {
-	struct outline *outline = pointer;
+	struct outline *outline = context;
 	const struct outline_line *line = outline_line(outline, index);
 	const struct branch_node *branch = line->branch;
 

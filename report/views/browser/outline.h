@@ -58,5 +58,5 @@ struct branch_node *outline_branch(const struct outline *outline, const struct o
 /** Where the code on @line is. False if it stands for no one object. */
 bool outline_site(const struct outline *outline, const struct outline_line *line, struct site *site);
 
-/** A pane_painter. */
-enum style outline_paint(void *outline, size_t index, GString *text);
+/** A pane_painter, whose @context is the outline. */
+enum style outline_paint(void *context, size_t index, GString *text);

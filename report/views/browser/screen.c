@@ -1,16 +1,16 @@
 #include "report/views/browser/screen.h"
 
 #include "format/descriptor.h"
+#include "report/output/output.h"
 
 #include <fcntl.h>
 #include <locale.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <term.h>
+#include <termios.h>
 
 #define ESCAPE_DELAY_MS 25
-#define HOT_PERCENT 5.0
-#define WARM_PERCENT 0.5
 
 struct screen {
 	SCREEN *terminal;
@@ -18,6 +18,7 @@ struct screen {
 	attr_t attributes[STYLE_COUNT];
 	int real_stderr, held_fd;
 	off_t taken_size;
+	bool is_exiting;
 };
 
 static void choose_attributes(struct screen *screen)
@@ -33,12 +34,11 @@ static void choose_attributes(struct screen *screen)
 		[STYLE_WARM] = { 0, COLOR_GREEN },
 		[STYLE_SOURCE] = { A_BOLD },
 	};
-	const char *no_colour = g_getenv("NO_COLOR");
-	bool colour = !(no_colour && *no_colour) && has_colors() && start_color() == OK && use_default_colors() == OK;
+	bool colour = colour_is_wanted() && has_colors() && start_color() == OK && use_default_colors() == OK;
 
-	for (short style = 0; style < STYLE_COUNT; style++) {
+	for (enum style style = 0; style < STYLE_COUNT; style++) {
 		screen->attributes[style] = styles[style].attribute;
-		if (colour && styles[style].colour && init_pair(style, styles[style].colour, -1) == OK)
+		if (colour && styles[style].colour && init_pair((short)style, styles[style].colour, -1) == OK)
 			screen->attributes[style] |= COLOR_PAIR(style);
 	}
 }
@@ -87,6 +87,18 @@ char *screen_take_message(struct screen *screen)
 	return g_utf8_make_valid(start ? start + 1 : text->str, -1);
 }
 
+/* As a signal, Ctrl-C would also hit the recorder, and lose the messages that are held. Ctrl-Z still suspends. */
+static void read_interrupt_as_key(void)
+{
+	struct termios modes;
+
+	if (tcgetattr(STDOUT_FILENO, &modes) < 0)
+		return;
+	modes.c_cc[VINTR] = _POSIX_VDISABLE;
+	tcsetattr(STDOUT_FILENO, TCSANOW, &modes);
+	def_prog_mode();
+}
+
 bool screen_is_available(void)
 {
 	AUTO_CLOSE int keyboard = open("/dev/tty", O_RDONLY | O_CLOEXEC);
@@ -119,6 +131,7 @@ struct screen *screen_create(GError **error)
 		return NULL;
 	}
 	cbreak();
+	read_interrupt_as_key();
 	noecho();
 	curs_set(0);
 	keypad(stdscr, TRUE);
@@ -152,9 +165,10 @@ int screen_key(struct screen *screen, int wait_ms)
 {
 	timeout(wait_ms);
 
-	int key = getch();
+	int key = screen->is_exiting ? KEY_NONE : getch();
 
-	if (key == KEY_NONE && !isatty(fileno(screen->keyboard)))
+	screen->is_exiting |= key == KEY_CONTROL('C') || (key == KEY_NONE && !isatty(fileno(screen->keyboard)));
+	if (screen->is_exiting)
 		return KEY_EXIT;
 	if (key == KEY_CONTROL('L'))
 		clearok(curscr, TRUE);

@@ -37,8 +37,8 @@ void screen_destroy(struct screen *screen);
 DEFINE_OWNED(screen)
 
 /**
- * The next key, or KEY_NONE after @wait_ms. Return and Backspace each have one code, and a terminal that has gone
- * gives KEY_EXIT.
+ * The next key, or KEY_NONE after @wait_ms. Return and Backspace each have one code. After Ctrl-C, or once the
+ * terminal has gone, it is always KEY_EXIT.
  */
 int screen_key(struct screen *screen, int wait_ms);
 

@@ -80,9 +80,10 @@ static const struct cli_option display_options[] = {
 	{ 0 },
 };
 
+/* With nobody to read its pipe, rec has nothing to finish. */
 static void end_with_parent(G_GNUC_UNUSED void *context)
 {
-	prctl(PR_SET_PDEATHSIG, SIGTERM);
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
 }
 
 /* It is the rec beside this program. One found on PATH may well be the sound recorder of that name. */
