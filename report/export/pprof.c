@@ -25,7 +25,7 @@ struct writer {
 	GHashTable *functions;	  /* of struct function_entry */
 	Pprof__Mapping *mappings; /* by object id; the id is 0 until a location needs it */
 	uint64_t *location_ids;	  /* by location_id; 0 until it is written */
-	uint64_t location_count, cut_id, unknown_id;
+	uint64_t location_count, cut_id;
 };
 
 static void append_packed(GString *packed, const ProtobufCMessage *message)
@@ -128,8 +128,9 @@ static uint64_t cut_location(struct writer *writer)
 }
 
 /* A location without a name has no line: pprof then shows its object, and a store can name it by build id. */
-static uint64_t write_code_location(struct writer *writer, location_id id, const struct located *located)
+static uint64_t write_code_location(struct writer *writer, location_id id)
 {
+	const struct located *located = locations_at(writer->selection->profile->locations, id);
 	const struct labels *labels = writer->selection->labels;
 	const struct frame *frames = labels_frames(labels, id);
 	struct label_span span = labels_of(labels, id);
@@ -139,7 +140,7 @@ static uint64_t write_code_location(struct writer *writer, location_id id, const
 	if (!mapping->id)
 		*mapping = (Pprof__Mapping)PPROF__MAPPING__INIT;
 	location.mapping_id = mapping->id = located->object->id + 1;
-	location.address = located->object->kind == OBJECT_UNKNOWN ? 0 : located->offset;
+	location.address = located->offset;
 	mapping->limit = MAX(mapping->limit, location.address + 1);
 	if (!labels_at(labels, span.ids[0])->function)
 		span.count = 0;
@@ -150,18 +151,11 @@ static uint64_t write_code_location(struct writer *writer, location_id id, const
 	return write_location(writer, &location, span, frames);
 }
 
-/* Addresses outside every mapping mean nothing to a reader, and there can be one for each sample: they are one. */
 static uint64_t code_location(struct writer *writer, location_id id)
 {
-	if (writer->location_ids[id])
-		return writer->location_ids[id];
-
-	const struct located *located = locations_at(writer->selection->profile->locations, id);
-	uint64_t *written = located->object->kind == OBJECT_UNKNOWN ? &writer->unknown_id : &writer->location_ids[id];
-
-	if (!*written)
-		*written = write_code_location(writer, id, located);
-	return writer->location_ids[id] = *written;
+	if (!writer->location_ids[id])
+		writer->location_ids[id] = write_code_location(writer, id);
+	return writer->location_ids[id];
 }
 
 struct label_list {

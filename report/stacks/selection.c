@@ -100,13 +100,15 @@ struct selection *selection_load(const struct selection_opts *opts, GPtrArray *p
 				 const struct profile_opts *profile_opts, GError **error)
 {
 	OWNED(selection) selection = g_new0(struct selection, 1);
+	struct profile_opts needs = *profile_opts;
 
+	needs.one_unknown = true; /* no view of a selection tells such addresses apart */
 	selection->input = opts->input;
 	selection->input.paths = paths ?: opts->input.paths;
 	selection->inputs = inputs_create(&selection->input, error);
 	if (!selection->inputs)
 		return NULL;
-	selection->profile = profile_load(selection->inputs, profile_opts, error);
+	selection->profile = profile_load(selection->inputs, &needs, error);
 	if (!selection->profile || !choose_events(selection, opts->event, error))
 		return NULL;
 	selection->labels = labels_create(selection->profile);

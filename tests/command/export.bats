@@ -68,6 +68,7 @@ worker;start;archive;compress 300000000"
 	require jq
 	forge_server
 	"$REP" export --format firefox -o profile.json
+	# shellcheck disable=SC2016 # jq's variables
 	run -0 jq -r '.threads[] | . as $t | .samples as $s | [.name, $s.length, $s.time[0], $s.time[-1], ($s.weight | add),
 		([$s.stack[0] | recurse($t.stackTable.prefix[.]; . != null) |
 		  $t.stringArray[$t.funcTable.name[$t.frameTable.func[$t.stackTable.frame[.]]]]] | join("<"))] | join(" ")' profile.json
@@ -107,6 +108,18 @@ worker 300 700 999 300000000 compress<archive<start"
 	assert_contains "$output" "thread:[split]"
 	assert_contains "$output" "host:[$(uname -n)]"
 	[[ $output =~ spin\ [^\ ]*/spin\.h:[0-9]+[^$'\n']*$'\n'\ +sixty\ [^\ ]*/split\.c:8 ]]
+}
+
+@test "with --wall, pprof tells waiting from running, in its cgroup" {
+	require go
+	require_root
+	[ -e /sys/kernel/btf/vmlinux ] || skip "the kernel has no BTF"
+	"$REC" -q --off-cpu --all-cgroups -- sleep 0.3
+	"$REP" export --wall --format pprof -o profile.pb.gz
+	run -0 pprof -raw profile.pb.gz
+	assert_contains "$output" "wall/nanoseconds"
+	assert_contains "$output" "state:[waiting]"
+	assert_contains "$output" "container:["
 }
 
 @test "go tool pprof filters by the thread label" {

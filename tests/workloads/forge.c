@@ -8,7 +8,6 @@
  *
  * Usage: forge PID MAP_FILE >perf.data
  */
-#define _GNU_SOURCE
 #include <linux/perf_event.h>
 #include <search.h>
 #include <stdint.h>

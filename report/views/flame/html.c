@@ -77,7 +77,7 @@ static void gather_compared_rows(struct page_data *data, const struct flame_side
 
 static void gather_rows(struct page_data *data, const struct flame *flame)
 {
-	g_autoptr(GHashTable) commands = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) commands = g_hash_table_new(g_str_hash, g_str_equal);
 
 	if (!flame->old.selection) {
 		gather_timed_rows(data, &flame->new);
