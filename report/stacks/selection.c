@@ -96,38 +96,67 @@ static bool choose_events(struct selection *selection, const char *wanted, GErro
 	return true;
 }
 
-struct selection *selection_load(const struct selection_opts *opts, GPtrArray *paths,
+struct loading {
+	struct selection *selection;
+	struct profile_opts needs;
+	GError *error;
+};
+
+static void *load_side(void *pointer)
+{
+	struct loading *loading = pointer;
+	struct selection *selection = loading->selection;
+
+	loading->needs.one_unknown = true; /* no view of a selection tells such addresses apart */
+	selection->inputs = inputs_create(&selection->input, &loading->error);
+	if (selection->inputs)
+		selection->profile = profile_load(selection->inputs, &loading->needs, &loading->error);
+	if (selection->profile)
+		selection->labels = labels_create(selection->profile);
+	return NULL;
+}
+
+static bool load_sides(struct selection *selection, const struct profile_opts *needs, GError **error)
+{
+	struct loading new = { selection, *needs }, old = { selection->old, *needs };
+	GThread *thread = selection->old ? g_thread_new("old", load_side, &old) : NULL;
+
+	load_side(&new);
+	if (thread)
+		g_thread_join(thread);
+	if (!new.error && !old.error)
+		return true;
+	g_propagate_error(error, new.error ?: g_steal_pointer(&old.error));
+	g_clear_error(&old.error);
+	return false;
+}
+
+struct selection *selection_load(const struct selection_opts *opts, GPtrArray *old_paths,
 				 const struct profile_opts *profile_opts, GError **error)
 {
 	OWNED(selection) selection = g_new0(struct selection, 1);
-	struct profile_opts needs = *profile_opts;
 
-	needs.one_unknown = true; /* no view of a selection tells such addresses apart */
 	selection->input = opts->input;
-	selection->input.paths = paths ?: opts->input.paths;
-	selection->inputs = inputs_create(&selection->input, error);
-	if (!selection->inputs)
+	if (old_paths) {
+		selection->old = g_memdup2(selection, sizeof(*selection));
+		selection->old->input.paths = old_paths;
+	}
+	if (!load_sides(selection, profile_opts, error) || !choose_events(selection, opts->event, error))
 		return NULL;
-	selection->profile = profile_load(selection->inputs, &needs, error);
-	if (!selection->profile || !choose_events(selection, opts->event, error))
+
+	/* The old side may have it with other modifiers. */
+	g_autofree char *plain = selection->samples ? plain_name(selection->event) : NULL;
+
+	if (old_paths && !choose_events(selection->old, opts->event ?: plain, error))
 		return NULL;
-	selection->labels = labels_create(selection->profile);
 	return g_steal_pointer(&selection);
-}
-
-struct selection *selection_load_like(const struct selection *other, const struct selection_opts *opts,
-				      GPtrArray *paths, const struct profile_opts *profile_opts, GError **error)
-{
-	g_autofree char *plain = plain_name(other->event);
-	struct selection_opts like = { opts->input, opts->event ?: other->samples ? plain : NULL };
-
-	return selection_load(&like, paths, profile_opts, error);
 }
 
 void selection_destroy(struct selection *selection)
 {
 	if (!selection)
 		return;
+	selection_destroy(selection->old);
 	labels_destroy(selection->labels);
 	profile_destroy(selection->profile);
 	inputs_destroy(selection->inputs);
@@ -146,7 +175,12 @@ bool selection_allows_output(const struct selection *selection, const char *path
 		if (stat(paths ? paths->pdata[i] : "perf.data", &input) == 0 && input.st_dev == output.st_dev &&
 		    input.st_ino == output.st_ino)
 			return fail(error, "will not write over the recording '%s'", path);
-	return true;
+	return !selection->old || selection_allows_output(selection->old, path, error);
+}
+
+static char *describe_fault(const struct selection *selection)
+{
+	return selection->samples ? distortion_warning(selection->profile) : g_strdup("there are no samples to show");
 }
 
 void selection_warn(const struct selection *selection, const struct selection_opts *opts)
@@ -160,8 +194,12 @@ void selection_warn(const struct selection *selection, const struct selection_op
 			g_string_append_printf(others, "%s%s", others->len ? ", " : "", event_at(selection, i)->name);
 	if (others->len && !opts->event)
 		say("this is %s alone; -e chooses from the other events: %s", selection->event->name, others->str);
-	if (selection->samples)
-		warn_if_distorted(selection->profile);
-	else
-		say("there are no samples to show");
+
+	g_autofree char *fault = describe_fault(selection);
+	g_autofree char *old_fault = selection->old && !fault ? describe_fault(selection->old) : NULL;
+
+	if (fault)
+		say("%s%s", fault, selection->old ? " (new side)" : "");
+	else if (old_fault)
+		say("%s (old side)", old_fault);
 }

@@ -21,14 +21,12 @@ struct selection {
 	const struct profile_event *event; /* the first that is chosen */
 	bool is_time;			   /* periods are nanoseconds */
 	uint64_t samples, period;
+	struct selection *old; /* what it is compared with, or NULL */
 };
 
-/** @paths stands in for those of @opts, unless it is NULL. Both must outlive it. */
-struct selection *selection_load(const struct selection_opts *opts, GPtrArray *paths,
+/** @opts must outlive it. With @old_paths, those are loaded beside it as `old`, and must have its event. */
+struct selection *selection_load(const struct selection_opts *opts, GPtrArray *old_paths,
 				 const struct profile_opts *profile_opts, GError **error);
-/** Load @paths to compare with @other. Fails unless they have the event that it chose, whatever its modifiers. */
-struct selection *selection_load_like(const struct selection *other, const struct selection_opts *opts,
-				      GPtrArray *paths, const struct profile_opts *profile_opts, GError **error);
 void selection_destroy(struct selection *selection);
 DEFINE_OWNED(selection)
 
@@ -53,5 +51,5 @@ static inline size_t selection_row_index(const struct selection *selection, cons
 /** Fails if writing @path would destroy one of the recordings. */
 bool selection_allows_output(const struct selection *selection, const char *path, GError **error);
 
-/** Once the view is written: say which events it leaves out, and whether the profile is distorted. */
+/** Once the view is written: say which events it leaves out, and whether it or its `old` is distorted. */
 void selection_warn(const struct selection *selection, const struct selection_opts *opts);

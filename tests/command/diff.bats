@@ -88,6 +88,14 @@ rows() {
 	run -129 "$REP" diff old.data same.data slow.data
 }
 
+@test "one line says which side is distorted" {
+	forge_run long.data 400 600
+	forge_run short.data 4 6
+	run --separate-stderr -0 "$REP" diff short.data long.data
+	# shellcheck disable=SC2154 # run sets it
+	[[ $stderr == "rep: warning: "*"(old side)" && $stderr != *$'\n'* ]]
+}
+
 @test "--json has the changes and the verdict" {
 	require jq
 	forge_run perf.data.old 400 600

@@ -207,6 +207,7 @@ int top_command(int argc, char **argv)
 		.groups = (const struct cli_group[]){ { "Display", display_options, &opts },
 						      { "Recording", recording_options, &opts },
 						      { "Table", report_options, &opts.report },
+						      { "Annotation", annotation_options, &opts.annotation },
 						      { "Input", input_options, &opts.input },
 						      { 0 } },
 	};
@@ -220,6 +221,7 @@ int top_command(int argc, char **argv)
 
 	int status = run_top(&opts);
 
+	annotation_opts_deinit(&opts.annotation);
 	input_opts_deinit(&opts.input);
 	return status;
 }

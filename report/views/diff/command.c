@@ -153,7 +153,6 @@ static int show_difference(const struct diff_opts *opts, const struct selection 
 	(opts->json ? difference_print_json : difference_print)(output, &difference);
 	if (!output_finish(output, &error))
 		return say_error(error);
-	selection_warn(old, &opts->selection);
 	selection_warn(new, &opts->selection);
 	return difference.judgement ? say_verdict(&difference) : EXIT_SUCCESS;
 }
@@ -165,16 +164,11 @@ static int run_diff(const struct diff_opts *opts)
 					    .stacks = cli_chosen(opts->children, opts->selection.input.wall),
 					    .detail = DETAIL_FUNCTION };
 	g_autoptr(GError) error = NULL;
-	OWNED(selection) new = selection_load(&opts->selection, NULL, &needs, &error);
+	OWNED(selection) new = selection_load(&opts->selection, opts->old_paths, &needs, &error);
 
-	if (!new || !has_distinct_runs(new, &error))
+	if (!new || !has_distinct_runs(new, &error) || !has_distinct_runs(new->old, &error))
 		return say_error(error);
-
-	OWNED(selection) old = selection_load_like(new, &opts->selection, opts->old_paths, &needs, &error);
-
-	if (!old || !has_distinct_runs(old, &error))
-		return say_error(error);
-	return show_difference(opts, old, new);
+	return show_difference(opts, new->old, new);
 }
 
 int diff_command(int argc, char **argv)

@@ -76,26 +76,18 @@ static bool run_flame(const struct flame_opts *opts, GError **error)
 		.stacks = true,
 		.detail = DETAIL_INLINES,
 	};
-	OWNED(selection) new = selection_load(&opts->selection, NULL, &needs, error);
-	OWNED(selection) old = NULL;
+	OWNED(selection) new = selection_load(&opts->selection, opts->old_paths, &needs, error);
 
 	if (!new || !selection_allows_output(new, opts->path, error))
 		return false;
-	if (opts->old_paths) {
-		old = selection_load_like(new, &opts->selection, opts->old_paths, &needs, error);
-		if (!old || !selection_allows_output(old, opts->path, error))
-			return false;
-	}
 
 	OWNED(output) output = output_open(opts->path, error);
 
 	if (!output)
 		return false;
-	draw(output, opts, old, new);
+	draw(output, opts, new->old, new);
 	if (!output_finish(output, error))
 		return false;
-	if (old)
-		selection_warn(old, &opts->selection);
 	selection_warn(new, &opts->selection);
 	return true;
 }
