@@ -95,10 +95,9 @@ static void find_view(struct search *search)
 			return;
 	}
 	file->credentials = NOBODYS_CREDENTIALS;
-	if (!request->lineage[1]) {
-		/* No fork of it was seen, as with the command that rec itself starts. */
-		AUTO_CLOSE int own_fd = adopt_view(search, getpid(), &other_pid);
-	}
+	/* No fork of it was seen, as with the command that rec itself starts. */
+	if (!request->lineage[1])
+		clear_fd(&(int){ adopt_view(search, getpid(), &other_pid) });
 }
 
 static void find_ancestors_pids(struct search *search)

@@ -24,7 +24,7 @@ void processor_destroy(struct processor *processor);
 void processor_push(struct processor *processor, GBytes *block);
 void processor_end_round(struct processor *processor);
 void processor_flush(struct processor *processor);
-void processor_begin_file(struct processor *processor, const struct pipeline_file *file);
+void processor_begin_file(struct processor *processor, const struct pipeline_file *given);
 void processor_end_file(struct processor *processor);
 void processor_set_feature(struct processor *processor, enum feature feature, GBytes *payload);
 

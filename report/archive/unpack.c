@@ -78,6 +78,14 @@ static bool fail_archive(const struct unpacking *unpacking, struct archive *arch
 	return fail(error, "the archive is damaged: %s", unpacking->lib.error_string(archive) ?: "it ends too soon");
 }
 
+/* Zeros, of which bombs are made, take no room. */
+static bool spool_chunk(int spool, const uint8_t *chunk, size_t size)
+{
+	if (chunk[0] || memcmp(chunk, chunk + 1, size - 1) != 0)
+		return write_all(spool, chunk, size);
+	return ftruncate(spool, lseek(spool, size, SEEK_CUR)) == 0;
+}
+
 static bool spool_content(struct unpacking *unpacking, struct archive *archive, int spool, struct member *member,
 			  GError **error)
 {
@@ -88,7 +96,7 @@ static bool spool_content(struct unpacking *unpacking, struct archive *archive, 
 	while ((size = unpacking->lib.read_data(archive, chunk, CHUNK_SIZE)) > 0) {
 		if (!check_expansion(unpacking, size, error))
 			return false;
-		if (!write_all(spool, chunk, size))
+		if (!spool_chunk(spool, chunk, size))
 			return fail_errno(error, "cannot keep its contents in %s", g_get_tmp_dir());
 		unpacking->expanded += size;
 		member->size += size;

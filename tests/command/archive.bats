@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # rep archive, reading archives, and rep repair.
+# shellcheck disable=SC2153 # PERF is set by require_perf
 
 load helpers
 load recording
@@ -130,7 +131,7 @@ record_with_perf() {
 	require zstd
 	truncate -s 1T huge
 	tar -cSf - huge | zstd -q >sparse.tar.zst
-	head -c 300M /dev/zero | zstd -q >plain.zst
+	{ echo start && head -c 300M /dev/zero; } | zstd -q >plain.zst
 	for bomb in sparse.tar.zst plain.zst; do
 		run -1 "$REP" --stdio -i $bomb
 		assert_equal "$output" "rep: cannot read '$bomb': it expands past 256 MiB, the limit for an archive of its size"
@@ -154,7 +155,7 @@ record_with_perf() {
 kill_perf() {
 	require_perf
 	rm -f perf.data
-	start "$PERF" record -q -N -m 8 -o perf.data "$@" sh -c 'echo $$ >pid; exec ./app 60'
+	start "${PRIVATELY[@]}" "$PERF" record -q -N -m 8 -o perf.data "$@" sh -c 'echo $$ >pid; exec ./app 60'
 	eventually has_samples 300
 	finish "$PID" KILL
 	kill "$(cat pid)"
@@ -180,7 +181,8 @@ kill_perf() {
 	require_tracepoints
 	build_split app
 	require_perf
-	"$PERF" record -q -N -o /dev/null -e raw_syscalls:sys_enter true || skip "perf finds no tracepoints"
+	PRIVATELY=(unshare -m) # perf mounts tracefs
+	"${PRIVATELY[@]}" "$PERF" record -q -N -o /dev/null -e raw_syscalls:sys_enter true || skip "perf finds no tracepoints"
 	kill_perf -e raw_syscalls:sys_enter
 	run -0 "$REP" repair -o repaired.data
 	assert_contains "$output" "lacks the formats"

@@ -8,7 +8,7 @@ load elsewhere
 @test "a report elsewhere is byte for byte that from the binaries, in a file, compressed and in a pipe" {
 	build_split app
 	"$REC" -q -g -o plain.data ./app 0.1
-	"$REC" -q -a -g -z -o packed.data ./app 0.1 || "$REC" -q -g -z -o packed.data ./app 0.1
+	"$REC" -q -g -z -o packed.data ./app 0.1
 	"$REC" -q -g -o - ./app 0.1 >pipe.data
 	for file in plain.data packed.data pipe.data; do
 		views "$REP" -i $file >home.txt

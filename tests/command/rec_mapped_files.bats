@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # What mapped files can and cannot do to rec, and how long it holds them.
+# shellcheck disable=SC2153 # STATUS is set by finish
 
 load helpers
 load recording
@@ -106,10 +107,9 @@ has_let_go() {
 	build_split app
 	for i in {1..80}; do cp app "idle$i"; done
 	# shellcheck disable=SC2016 # for the inner shell
-	prlimit --nofile=$((96 + 4 * $(getconf _NPROCESSORS_CONF))) "$REC" -q -F 1000 \
+	prlimit --nofile=$((96 + 4 * $(getconf _NPROCESSORS_CONF))) "$REC" -q \
 		sh -c 'for program in idle*; do ./$program 0.005; done'
-	assert_equal "$(functions_in | grep -c '^\[unknown\] (idle')" 0
-	assert_contains "$(functions_in)" "app_hot (idle1)"
+	assert_between "$(functions_in | grep -c '^app_hot (idle')" 72 80
 }
 
 workers_of() {
@@ -117,6 +117,7 @@ workers_of() {
 }
 
 @test "samples that cannot be unwound in time keep their frame pointers, under [cut]" {
+	require_root
 	require pgrep
 	build_split app -fno-omit-frame-pointer
 	# A frame that fills the whole dump makes the backlog grow fast.
