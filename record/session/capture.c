@@ -5,7 +5,9 @@
 #include "record/describe/kernel.h"
 #include "record/describe/tasks.h"
 #include "record/rings/budget.h"
+#include "record/target/proc.h"
 
+#include <poll.h>
 #include <sys/resource.h>
 #include <time.h>
 
@@ -165,6 +167,11 @@ static struct module_watch *watch_modules(const struct capture *capture)
 				   event->attr.use_clockid ? event->attr.clockid : CLOCK_MONOTONIC);
 }
 
+static bool sees_outsiders(const struct capture *capture)
+{
+	return capture->target->kind == TARGET_CPUS && !proc_in_first_pid_namespace();
+}
+
 static struct feed *create_feed(const struct capture *capture)
 {
 	const GPtrArray *rings = capture->rings->samples;
@@ -174,6 +181,7 @@ static struct feed *create_feed(const struct capture *capture)
 		.off_cpu = capture->off_cpu,
 		.crowd = capture->crowd,
 		.header = capture->header,
+		.sees_outsiders = sees_outsiders(capture),
 		.side_band_among_samples = !capture->rings->side_band->len,
 	};
 
@@ -237,6 +245,8 @@ static void describe_machine(struct capture *capture)
 		describe_bpf_programs(records, &stamp);
 	if (sampling->cgroups && !capture->opts->synthesis.no_cgroups)
 		describe_cgroups(records, &stamp);
+	if (sees_outsiders(capture))
+		comm_encode(records, &(struct comm_record){ .name = "[outside]" }, &stamp);
 	feed_add_described(capture->feed, records);
 }
 
@@ -309,6 +319,23 @@ void capture_tick(struct capture *capture)
 		feed_add_ongoing_waits(capture->feed, WAIT_PART_US * 1000);
 		capture->waits_added_us = now_us;
 	}
+}
+
+bool capture_has_tasks(const struct capture *capture)
+{
+	const struct live_event *event = event_list_at(capture->opts->events, side_band_index(capture->opts->events));
+
+	/* A task's event hangs up once the task and all that inherited it have ended. */
+	for (size_t i = 0; !capture->crowd && i < event->descriptors->len; i++)
+		if (poll(&(struct pollfd){ live_event_descriptor(event, i)->fd }, 1, 0) == 0)
+			return true;
+	return false;
+}
+
+void capture_hurry(struct capture *capture)
+{
+	if (!pipeline_backlog_bytes(capture->pipeline))
+		drain_make_round(capture->drain);
 }
 
 void capture_catch_up(struct capture *capture)

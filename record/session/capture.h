@@ -34,6 +34,12 @@ void capture_disable(struct capture *capture);
 /** Call it several times a second. */
 void capture_tick(struct capture *capture);
 
+/** Whether any task of the target, or any that descends from one, still runs. */
+bool capture_has_tasks(const struct capture *capture);
+
+/** Make a round ahead of its time, unless the pipeline is behind anyway. */
+void capture_hurry(struct capture *capture);
+
 /** Bring all that has been sampled so far, and the count of what was lost, through to the pipeline's file. */
 void capture_catch_up(struct capture *capture);
 

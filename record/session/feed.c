@@ -1,5 +1,7 @@
 #include "record/session/feed.h"
 
+#include "record/rings/block.h"
+
 /* Reached only when the output stalls: the pipeline stops unwinding well before. */
 #define BACKLOG_MOST ((size_t)384 << 20)
 /* With few samples and many new processes, the side band is what would grow. */
@@ -75,9 +77,23 @@ static void add_side_band(struct feed *feed, GBytes *block)
 	push_or_keep(feed, block, &feed->current.side_band, &feed->current.side_band_bytes);
 }
 
+/* The mappings and names of all outsiders would pile up in one process, and misname each other's samples. */
+static bool is_not_of_outsider(G_GNUC_UNUSED void *context, const struct record *record)
+{
+	struct cursor body = record_body(record);
+	bool is_of_task = record->type == PERF_RECORD_MMAP2 || record->type == PERF_RECORD_COMM ||
+			  record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT;
+
+	return !is_of_task || cursor_u32(&body) != 0;
+}
+
 static void take_side_band(void *context, GBytes *block)
 {
-	add_side_band(context, sift(context, block));
+	struct feed *feed = context;
+
+	if (feed->opts.sees_outsiders)
+		block = block_sift(feed->opts.header, block, is_not_of_outsider, NULL);
+	add_side_band(feed, sift(feed, block));
 }
 
 static void add_samples(void *context, GBytes *block)

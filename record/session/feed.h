@@ -21,6 +21,7 @@ struct feed_opts {
 	struct off_cpu *off_cpu;      /* or NULL */
 	struct crowd *crowd;	      /* or NULL */
 	const struct header *header;
+	bool sees_outsiders; /* tasks of other pid namespaces, which all have pid 0 */
 	bool side_band_among_samples;
 	size_t history_bytes; /* 0 without --overwrite */
 };

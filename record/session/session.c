@@ -16,6 +16,7 @@
 
 #define TICK_MS 100
 #define SIZE_TICK_MS 10
+#define NEAR_LIMIT_BYTES (4 << 20)
 /* timeout(1) and sudo deliver one request to stop as two signals. */
 #define REPEATED_SIGNAL_US 100000
 /* How long a command that has had the terminal's Ctrl-C may take over it. */
@@ -229,31 +230,45 @@ static int follow_switch_time(struct session *session)
 	return 0;
 }
 
-static int follow_file(struct session *session)
+static int follow_size(struct session *session, uint64_t size)
 {
 	const struct output_opts *output = &session->opts->output;
+	uint64_t total = size + destination_finished_bytes(session->destination);
+	int64_t to_stop = output->max_bytes ? (int64_t)(output->max_bytes - total) : INT64_MAX;
+	int64_t to_switch = output->switch_bytes ? (int64_t)(output->switch_bytes - size) : INT64_MAX;
+
+	if (to_stop <= 0) {
+		if (!session->opts->quiet)
+			say("stopping at the size limit");
+		session->stopping = true;
+	} else if (to_switch <= 0) {
+		rotate(session);
+	} else if (MIN(to_stop, to_switch) < NEAR_LIMIT_BYTES) {
+		/* The file is two rounds behind the samples, so short rounds keep it from overshooting. */
+		capture_hurry(session->capture);
+	}
+	return MIN(to_stop, to_switch) < NEAR_LIMIT_BYTES ? SIZE_TICK_MS : TICK_MS;
+}
+
+static int follow_file(struct session *session)
+{
 	uint64_t size = pipeline_file_size(session->capture->pipeline);
 
 	if (!session->destination)
 		return TICK_MS;
 	if (size && destination_is_hidden(session->destination))
 		destination_publish(session->destination);
-	if (output->max_bytes && size + destination_finished_bytes(session->destination) >= output->max_bytes) {
-		if (!session->opts->quiet)
-			say("stopping at the size limit");
-		session->stopping = true;
-	} else if (output->switch_bytes && size >= output->switch_bytes) {
-		rotate(session);
-	}
-	if (destination_is_hidden(session->destination))
-		return 1;
-	return output->max_bytes || output->switch_bytes ? SIZE_TICK_MS : TICK_MS;
+
+	int size_ms = follow_size(session, size);
+
+	return destination_is_hidden(session->destination) ? 1 : size_ms;
 }
 
 static bool is_over(struct session *session)
 {
 	return session->stopping || session->error || (session->workload && workload_has_ended(session->workload)) ||
-	       target_is_gone(session->target) || pipeline_failed(session->capture->pipeline);
+	       (target_is_gone(session->target) && !capture_has_tasks(session->capture)) ||
+	       pipeline_failed(session->capture->pipeline);
 }
 
 static void steer(struct session *session)

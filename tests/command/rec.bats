@@ -112,6 +112,17 @@ load recording
 	assert_perfs_agree
 }
 
+@test "-p goes on while the children of its process do" {
+	build_workload split
+	mkfifo step
+	start sh -c 'read -r go <step; ./split 0.5 &'
+	start "$REC" -q -p "$PID"
+	eventually test -s perf.data
+	echo >step
+	wait "$PID"
+	has_samples 1200
+}
+
 @test "-t takes one thread, and -u a user's processes" {
 	build_workload waits
 	start ./waits threads 2 >ready

@@ -96,6 +96,7 @@ ask() {
 }
 
 @test "--overwrite keeps the latest samples, still named" {
+	[ "$(getconf _NPROCESSORS_ONLN)" -le 8 ] || skip "the rings of so many CPUs would hold the whole run"
 	build_workload split
 	cp split later
 	"$REC" -q -F 10000 --overwrite -m 4 -- sh -c './split 0.2; ./later 0.8'

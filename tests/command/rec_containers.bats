@@ -55,3 +55,17 @@ start_container() {
 		assert_between "$(share_of sixty)" 35 85
 	done
 }
+
+@test "-a in a pid namespace gives no outside task's name or code to another" {
+	require_root
+	unshare -pf --mount-proc true || skip "cannot make a pid namespace"
+	build_workload split
+	mkfifo begun ended
+	start unshare -pf --mount-proc "$REC" -q -a -- sh -c 'echo >begun; cat ended'
+	cat begun
+	./split 0.1
+	echo >ended
+	wait "$PID"
+	assert_equal "$(column_of comm --tid 0)" "[outside]"
+	refute_contains "$(column_of dso)" split
+}

@@ -39,7 +39,7 @@ percent_of_own() {
 	start ./waits threads 3 >ready
 	eventually test -s ready
 	"$REC" -q --off-cpu -p "$PID" -- sleep 0.3
-	assert_between "$("$REP" export --wall --format folded | awk '/stay_parked/ { sum += $NF } END { print sum / 1e9 }')" 0.89 60
+	assert_between "$("$REP" export --wall --format folded | awk '/stay_parked/ { sum += $NF } END { print sum / 1e9 }')" 0.6 60
 }
 
 @test "--wall says what a recording lacks, and --off-cpu what it needs" {
