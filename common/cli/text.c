@@ -1,7 +1,7 @@
 #include "common/cli/text.h"
 
 #include <math.h>
-#include <stdlib.h>
+#include <stdbool.h>
 
 static const uint64_t powers_of_ten[] = {
 	1,
@@ -43,87 +43,127 @@ static int hex_length(uint64_t value)
 	return (bit_count(value) + 3) / 4;
 }
 
-/* Write the last @length digits of @value, and return the rest of it. */
-static inline uint64_t write_decimal(char *to, uint64_t value, int length)
-{
-	static const char pairs[] = "00010203040506070809101112131415161718192021222324252627282930313233343536373839"
-				    "40414243444546474849505152535455565758596061626364656667686970717273747576777879"
-				    "8081828384858687888990919293949596979899";
+/*
+ * Digits are made eight at a time within one word, since loops over them mispredict their ends. The writers store
+ * whole words, so each needs SLACK bytes of room behind its digits.
+ */
+#define SLACK 16
+#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
 
-	for (; length >= 2; length -= 2, value /= 100)
-		memcpy(to + length - 2, pairs + value % 100 * 2, 2);
-	if (!length)
-		return value;
-	*to = (char)('0' + value % 10);
-	return value / 10;
+/* @characters has its first in the lowest byte. Store the last @count of them. */
+static inline void store_last(char *to, uint64_t characters, int count)
+{
+	uint64_t word = GUINT64_TO_LE(characters >> 8 * (8 - count));
+
+	memcpy(to, &word, sizeof(word));
 }
 
-static inline void write_hex(char *to, uint64_t value, int length)
+static inline uint64_t eight_decimals(uint32_t value)
 {
-	for (; length; value >>= 4)
-		to[--length] = "0123456789abcdef"[value & 0xf];
+	uint64_t fours = value / 10000 | (uint64_t)(value % 10000) << 32;
+	uint64_t hundreds = (fours * 10486 >> 20) & UINT64_C(0x0000007f0000007f);
+	uint64_t twos = hundreds | (fours - hundreds * 100) << 16;
+	uint64_t tens = (twos * 103 >> 10) & UINT64_C(0x000f000f000f000f);
+
+	return (tens | (twos - tens * 10) << 8) + EACH_BYTE('0');
 }
 
-/* Room for @length bytes, with their padding in place. */
-static inline char *extend_padded(GString *text, int length, int width)
+static inline uint64_t eight_hex_digits(uint32_t value)
 {
-	if (abs(width) <= length)
-		return text_extend(text, length);
+	uint64_t spread = (uint64_t)(value >> 16) << 32 | (value & 0xffff);
 
-	char *field = memset(text_extend(text, abs(width)), ' ', abs(width));
+	spread = (spread << 8 | spread) & UINT64_C(0x00ff00ff00ff00ff);
+	spread = __builtin_bswap64((spread << 4 | spread) & EACH_BYTE(0xf));
+	return spread + EACH_BYTE('0') + ((spread + EACH_BYTE(6)) >> 4 & EACH_BYTE(1)) * ('a' - '0' - 10);
+}
 
-	return width > 0 ? field + width - length : field;
+/* @length is from 1 to 20, and holds all of @value. Both return the end. */
+static inline char *write_decimal(char *to, uint64_t value, int length)
+{
+	if (length > 16)
+		store_last(to, eight_decimals(value / powers_of_ten[16]), length - 16);
+	if (length > 8)
+		store_last(to + MAX(length - 16, 0), eight_decimals(value / powers_of_ten[8] % powers_of_ten[8]),
+			   MIN(length - 8, 8));
+	store_last(to + MAX(length - 8, 0), eight_decimals(value % powers_of_ten[8]), MIN(length, 8));
+	return to + length;
+}
+
+static inline char *write_hex(char *to, uint64_t value, int length)
+{
+	uint64_t leading = value << 4 * (16 - length);
+
+	store_last(to, eight_hex_digits(leading >> 32), 8);
+	store_last(to + 8, eight_hex_digits(leading), 8);
+	return to + length;
+}
+
+/* Where @length bytes go, behind any @fill that brings them to @width. */
+static inline char *start_field(GString *text, int length, int width, char fill)
+{
+	int padding = MAX(width - length, 0);
+	char *to = text_room(text, padding + length + SLACK);
+
+	if (G_LIKELY(padding <= SLACK))
+		memset(to, fill, SLACK);
+	else
+		memset(to, fill, padding);
+	return to + padding;
+}
+
+static inline void end_field(GString *text, char *end, int length, int width)
+{
+	text_end_at(text, end);
+	text_repeat(text, ' ', -width - length);
 }
 
 void text_unsigned(GString *text, uint64_t value, int width)
 {
 	int length = decimal_length(value);
 
-	write_decimal(extend_padded(text, length, width), value, length);
+	end_field(text, write_decimal(start_field(text, length, width, ' '), value, length), length, width);
 }
 
 void text_signed(GString *text, int64_t value, int width)
 {
-	if (value >= 0) {
-		text_unsigned(text, value, width);
-		return;
-	}
-
-	int length = decimal_length(-(uint64_t)value);
-	char *to = extend_padded(text, length + 1, width);
+	bool is_negative = value < 0;
+	uint64_t magnitude = is_negative ? -(uint64_t)value : (uint64_t)value;
+	int digits = decimal_length(magnitude), length = digits + is_negative;
+	char *to = start_field(text, length, width, ' ');
 
 	*to = '-';
-	write_decimal(to + 1, -(uint64_t)value, length);
+	end_field(text, write_decimal(to + is_negative, magnitude, digits), length, width);
 }
 
 void text_hex(GString *text, uint64_t value, int width)
 {
 	int length = hex_length(value);
 
-	write_hex(extend_padded(text, length, width), value, length);
+	end_field(text, write_hex(start_field(text, length, width, ' '), value, length), length, width);
 }
 
 void text_unsigned_zeros(GString *text, uint64_t value, int digits)
 {
-	int length = MAX(decimal_length(value), digits);
+	int length = decimal_length(value);
 
-	write_decimal(text_extend(text, length), value, length);
+	text_end_at(text, write_decimal(start_field(text, length, digits, '0'), value, length));
 }
 
 void text_hex_zeros(GString *text, uint64_t value, int digits)
 {
-	int length = MAX(hex_length(value), digits);
+	int length = hex_length(value);
 
-	write_hex(text_extend(text, length), value, length);
+	text_end_at(text, write_hex(start_field(text, length, digits, '0'), value, length));
 }
 
 void text_fixed(GString *text, uint64_t value, int decimals, int width)
 {
-	int whole = MAX(decimal_length(value) - decimals, 1);
-	char *to = extend_padded(text, whole + 1 + decimals, width);
+	uint64_t whole = value / powers_of_ten[decimals];
+	int digits = decimal_length(whole), length = digits + 1 + decimals;
+	char *point = write_decimal(start_field(text, length, width, ' '), whole, digits);
 
-	to[whole] = '.';
-	write_decimal(to, write_decimal(to + whole + 1, value, decimals), whole);
+	*point = '.';
+	end_field(text, write_decimal(point + 1, value % powers_of_ten[decimals], decimals), length, width);
 }
 
 void text_hundredths(GString *text, double value, int width)

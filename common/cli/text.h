@@ -9,18 +9,29 @@
 #include <stdint.h>
 #include <string.h>
 
+/** The end of @text, with room for @size bytes behind it. Say how many of them count with text_end_at(). */
+static inline char *text_room(GString *text, size_t size)
+{
+	size_t length = text->len;
+
+	if (G_UNLIKELY(length + size >= text->allocated_len))
+		g_string_set_size(text, length + size)->len = length;
+	return text->str + length;
+}
+
+static inline void text_end_at(GString *text, char *end)
+{
+	text->len = end - text->str;
+	*end = '\0';
+}
+
 /** Lengthen @text by @size bytes, for the caller to fill. */
 static inline char *text_extend(GString *text, size_t size)
 {
-	size_t start = text->len;
+	char *start = text_room(text, size);
 
-	if (G_LIKELY(start + size < text->allocated_len)) {
-		text->len = start + size;
-		text->str[start + size] = '\0';
-	} else {
-		g_string_set_size(text, start + size);
-	}
-	return text->str + start;
+	text_end_at(text, start + size);
+	return start;
 }
 
 static inline void text_bytes(GString *text, const void *bytes, size_t size)

@@ -11,7 +11,7 @@ struct tracepoint_field {
 
 struct tracepoint {
 	char *name;
-	bool swapped;
+	bool swapped, names_functions;
 	struct traceevent *library;
 	struct print_format *format; /* NULL if only the fields can be shown */
 	GArray *fields;		     /* its own, then the common ones */
@@ -61,6 +61,8 @@ static struct tracepoint *tracepoint_create(struct tracepoints *tracepoints, uin
 
 	tracepoint->name = escape_name(name);
 	tracepoint->swapped = tracepoints->data.big_endian != (G_BYTE_ORDER == G_BIG_ENDIAN);
+	tracepoint->names_functions =
+		g_regex_match_simple("%[^%\\s]*p[SsFf]", traceevent_print_format(library), G_REGEX_RAW, 0);
 	tracepoint->library = library;
 	tracepoint->format = print_format_create(library, tracepoint->swapped);
 	tracepoint->fields = g_array_new(FALSE, FALSE, sizeof(struct tracepoint_field));
@@ -144,6 +146,11 @@ void tracepoint_print(struct tracepoint *tracepoint, struct span raw, GString *o
 		text_char(out, '=');
 		traceevent_print_field(tracepoint->library, field->described, raw, out);
 	}
+}
+
+bool tracepoint_names_functions(const struct tracepoint *tracepoint)
+{
+	return tracepoint->names_functions;
 }
 
 size_t tracepoint_field_count(const struct tracepoint *tracepoint)

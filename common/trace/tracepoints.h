@@ -1,6 +1,7 @@
 /*
  * The payloads of tracepoint samples as text and as fields, by the formats that a recording carries: perf's tracing
- * data or simpleperf's. A format is parsed when its event is first asked for. For one thread at a time.
+ * data or simpleperf's. A format is parsed when its event is first asked for. Each tracepoint, and the table
+ * of them, is for one thread at a time.
  *
  * All text is escaped, and a payload too short for a field reads as zeros.
  */
@@ -28,6 +29,9 @@ const char *tracepoint_name(const struct tracepoint *tracepoint);
 
 /** Append the payload as `perf script` shows it, which is also the value of the `trace` sort key. */
 void tracepoint_print(struct tracepoint *tracepoint, struct span raw, GString *out);
+
+/** Whether printing it may call the kernel_namer. */
+bool tracepoint_names_functions(const struct tracepoint *tracepoint);
 
 /** Its own fields, in order, without the common_ ones. */
 size_t tracepoint_field_count(const struct tracepoint *tracepoint);

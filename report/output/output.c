@@ -9,6 +9,8 @@
 #include <sys/wait.h>
 
 #define RELAY_AFTER_US 4000
+#define RELAY_BLOCKS 8
+#define PIPE_BYTES (1 << 20)
 
 bool colour_is_wanted(void)
 {
@@ -60,8 +62,8 @@ static void note_result(struct output *output, int write_errno)
 
 static void end_relay(struct output *output)
 {
-	if (output->relay)
-		note_result(output, relay_finish(g_steal_pointer(&output->relay)));
+	g_clear_pointer(&output->relay, relay_destroy);
+	note_result(output, output->relay_errno);
 }
 
 static void output_close(struct output *output)
@@ -83,6 +85,8 @@ void output_destroy(struct output *output)
 		return;
 	output_close(output);
 	g_string_free(output->text, TRUE);
+	if (output->spare)
+		g_string_free(output->spare, TRUE);
 	g_free(output->path);
 	g_free(output);
 }
@@ -129,6 +133,35 @@ void output_flush(struct output *output)
 	g_string_truncate(output->text, 0);
 }
 
+static void *block_create(void)
+{
+	return g_string_sized_new(OUTPUT_BLOCK_SIZE);
+}
+
+static void block_destroy(void *block)
+{
+	g_string_free(block, TRUE);
+}
+
+static bool write_block(void *context, void *block)
+{
+	struct output *output = context;
+	GString *text = block;
+
+	if (!output->relay_errno && !write_all(output->fd, text->str, text->len))
+		output->relay_errno = errno;
+	g_string_truncate(text, 0);
+	return !output->relay_errno;
+}
+
+static void start_relay(struct output *output)
+{
+	fcntl(output->fd, F_SETPIPE_SZ, PIPE_BYTES); /* if it is a pipe, its two ends then take turns less often */
+	output->relay =
+		relay_create(&(struct relay_opts){ output, block_create, block_destroy, write_block, RELAY_BLOCKS });
+	output->spare = output->spare ?: block_create();
+}
+
 void output_send(struct output *output)
 {
 	if (output->writing_us < RELAY_AFTER_US || output->closed) {
@@ -139,8 +172,16 @@ void output_send(struct output *output)
 		return;
 	}
 	if (!output->relay)
-		output->relay = relay_create(output->fd);
-	note_result(output, relay_send(output->relay, output->text));
+		start_relay(output);
+
+	/* Views hold on to `text`, so only its contents go. */
+	GString contents = *output->text;
+
+	*output->text = *output->spare;
+	*output->spare = contents;
+	output->spare = relay_exchange(output->relay, output->spare);
+	if (relay_has_stopped(output->relay))
+		end_relay(output);
 }
 
 void output_printf(struct output *output, const char *format, ...)

@@ -37,6 +37,8 @@ struct output {
 	GPid pager;
 	int64_t writing_us;
 	struct relay *relay; /* once writing has proved to take time */
+	GString *spare;
+	int relay_errno;
 };
 
 /** Standard output. On a terminal, text longer than the screen goes to $PERF_PAGER, $PAGER or less. */

@@ -1,70 +1,57 @@
 #include "report/output/relay.h"
 
-#include "format/descriptor.h"
-
-#include <fcntl.h>
-
-#define BLOCKS 8
-#define PIPE_BYTES (1 << 20)
-
 struct relay {
-	int fd;
+	struct relay_opts opts;
 	GThread *thread;
-	GAsyncQueue *full, *empty; /* GString; an empty one among the full ends the thread */
-	gint write_errno;
+	GAsyncQueue *full; /* the relay itself marks the end */
+	GAsyncQueue *empty;
+	unsigned blocks;
+	gint has_stopped;
 };
 
-static void *write_blocks(void *data)
+static void *consume_blocks(void *data)
 {
 	struct relay *relay = data;
 
-	for (bool is_last = false; !is_last;) {
-		GString *block = g_async_queue_pop(relay->full);
-
-		is_last = !block->len;
-		if (!g_atomic_int_get(&relay->write_errno) && !write_all(relay->fd, block->str, block->len))
-			g_atomic_int_set(&relay->write_errno, errno);
-		g_async_queue_push(relay->empty, g_string_truncate(block, 0));
+	for (void *block; (block = g_async_queue_pop(relay->full)) != relay;) {
+		if (!relay->opts.consume(relay->opts.context, block))
+			g_atomic_int_set(&relay->has_stopped, true);
+		g_async_queue_push_front(relay->empty, block); /* the latest is the likeliest to be in a cache */
 	}
 	return NULL;
 }
 
-static void block_free(void *block)
-{
-	g_string_free(block, TRUE);
-}
-
-struct relay *relay_create(int fd)
+struct relay *relay_create(const struct relay_opts *opts)
 {
 	struct relay *relay = g_new(struct relay, 1);
 
-	*relay = (struct relay){ fd, .full = g_async_queue_new(), .empty = g_async_queue_new_full(block_free) };
-	for (int i = 0; i < BLOCKS; i++)
-		g_async_queue_push(relay->empty, g_string_new(NULL));
-	fcntl(fd, F_SETPIPE_SZ, PIPE_BYTES); /* if it is a pipe, its two ends then take turns less often */
-	relay->thread = g_thread_new("rep-output", write_blocks, relay);
+	*relay = (struct relay){ *opts, .full = g_async_queue_new(),
+				 .empty = g_async_queue_new_full(opts->destroy_block) };
+	relay->thread = g_thread_new("rep-output", consume_blocks, relay);
 	return relay;
 }
 
-int relay_finish(struct relay *relay)
+void relay_destroy(struct relay *relay)
 {
-	g_async_queue_push(relay->full, g_async_queue_pop(relay->empty));
+	if (!relay)
+		return;
+	g_async_queue_push(relay->full, relay);
 	g_thread_join(relay->thread);
-
-	int write_errno = relay->write_errno;
-
 	g_async_queue_unref(relay->full);
 	g_async_queue_unref(relay->empty);
 	g_free(relay);
-	return write_errno;
 }
 
-int relay_send(struct relay *relay, GString *text)
+void *relay_exchange(struct relay *relay, void *block)
 {
-	GString *block = g_async_queue_pop(relay->empty), spare = *block;
+	g_async_queue_push(relay->full, block);
+	block = relay->blocks < relay->opts.max_blocks ? g_async_queue_try_pop(relay->empty)
+						       : g_async_queue_pop(relay->empty);
+	relay->blocks += !block;
+	return block ?: relay->opts.create_block();
+}
 
-	*block = *text;
-	*text = spare;
-	g_async_queue_push(block->len ? relay->full : relay->empty, block);
-	return g_atomic_int_get(&relay->write_errno);
+bool relay_has_stopped(struct relay *relay)
+{
+	return g_atomic_int_get(&relay->has_stopped);
 }

@@ -1,13 +1,25 @@
-/* Writes blocks of text on a thread of its own, so that the next block is made while the kernel copies the last. */
+/* Hands blocks of work to a thread of its own, in order, so that the next is made while the last is consumed. */
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
+
+struct relay_opts {
+	void *context;
+	void *(*create_block)(void);
+	GDestroyNotify destroy_block;
+	/** On the relay's thread. It must leave @block empty. Once it has returned false, the sender may stop. */
+	bool (*consume)(void *context, void *block);
+	unsigned max_blocks; /* they are made only while the consumer lags */
+};
 
 struct relay;
 
-struct relay *relay_create(int fd);
-/** Waits for the writes. Returns the errno of the first that failed, or 0. */
-int relay_finish(struct relay *relay);
+struct relay *relay_create(const struct relay_opts *opts);
+/** Waits until every block has been consumed. */
+void relay_destroy(struct relay *relay);
 
-/** Takes the contents of @text, which is left empty. Returns the errno of an earlier write that failed, or 0. */
-int relay_send(struct relay *relay, GString *text);
+/** Takes @block, and returns an empty one of the caller's own. */
+void *relay_exchange(struct relay *relay, void *block);
+
+bool relay_has_stopped(struct relay *relay);

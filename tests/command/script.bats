@@ -151,3 +151,14 @@ require_corpus() {
 	grep -A 1 ' spin$' out | grep -qE '^  spin\.h:[0-9]+ \(inlined\)$'
 	assert_contains "$("$REP" script -i "$FLAT" -F ip,srcline --full-source-path)" "  $WORKLOADS/spin.h:"
 }
+
+@test "output of many blocks is whole and in order, into a slow pipe too" {
+	require_root
+	build_workload calls
+	"$REC" -q -e raw_syscalls:sys_exit --call-graph fp -m 64M -- ./calls many 40000
+	"$REP" script -q --ns >direct
+	"$REP" script -q --ns | { sleep 0.1 && cat; } >piped
+	cmp direct piped
+	assert_equal "$(grep -c 'raw_syscalls:sys_exit: NR [0-9]* = ' direct)" "$("$REP" --stats | awk '$1 == "SAMPLE" { print $3; exit }')"
+	awk '/^calls/ { print $4 + 0 }' direct | sort -cg
+}

@@ -77,7 +77,7 @@ static bool shows_type(const struct script_opts *opts, uint32_t type)
 static struct stream_opts stream_opts_for(const struct script_opts *opts)
 {
 	bool stacks = !opts->printer.hide_call_graphs && field_choice_may_print(&opts->printer.fields, FIELD_IP);
-	struct stream_opts stream = { .stacks = stacks, .names_at_once = true, .waits = true };
+	struct stream_opts stream = { .stacks = stacks, .one_unknown = true, .names_at_once = true, .waits = true };
 
 	for (uint32_t type = 0; type < RECORD_TYPE_COUNT; type++)
 		stream.all_records |= shows_type(opts, type);
@@ -99,20 +99,21 @@ struct script {
 
 static bool print_items(struct script *script, struct stream *stream, struct printer *printer, GError **error)
 {
-	struct output *output = script->output;
+	OWNED(weaver) weaver = weaver_create(script->locations, script->output);
 
-	for (const struct stream_item *item; !output->closed && (item = stream_next(stream));) {
+	for (const struct stream_item *item; !weaver->has_stopped && (item = stream_next(stream));) {
 		if (printer->layouts->len != printer->header->events->len && !printer_learn_events(printer, error))
 			return false;
 		if (item->sample) {
-			printer_print_sample(printer, item, output->text);
+			printer_print_sample(printer, item, weaver->weft);
 			if (printer_layout(printer, item->sample->event)->fields & FIELD_SYM)
 				evidence_add_sample(script->evidence, item);
 		} else if (shows_type(script->opts, item->record->type)) {
-			printer_print_record(printer, item->record, output->text);
+			printer_print_record(printer, item->record, weaver->weft->text);
 		}
-		output_drain(output);
+		weaver_drain(weaver);
 	}
+	weaver_flush(weaver);
 	return true;
 }
 
@@ -130,7 +131,6 @@ static bool print_recording(struct script *script, size_t index, GError **error)
 		raw_print_header(stream_reader(stream), opts->full_header, script->output);
 	if (!print_items(script, stream, printer, error))
 		return false;
-	output_flush(script->output);
 	losses_add(&script->losses, stream_losses(stream));
 	return script->output->closed || stream_finish(stream, error);
 }

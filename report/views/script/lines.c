@@ -68,8 +68,8 @@ static void print_cpu(int32_t cpu, bool latency, GString *out)
 	text_string(out, "] ");
 }
 
-static void print_origin(struct printer *printer, const struct event_layout *layout, const struct origin *origin,
-			 GString *out)
+static void print_task(const struct printer *printer, const struct event_layout *layout, const struct origin *origin,
+		       GString *out)
 {
 	field_set fields = layout->fields;
 
@@ -90,6 +90,35 @@ static void print_origin(struct printer *printer, const struct event_layout *lay
 	}
 	if (fields & FIELD_CPU)
 		print_cpu(origin->cpu, printer->opts->latency, out);
+}
+
+static inline void print_remembered_task(struct printer *printer, const struct event_layout *layout,
+					 const struct origin *origin, GString *out)
+{
+	uint64_t key = (uintptr_t)layout + (uint32_t)origin->tid + ((uint64_t)origin->cpu << 24);
+	struct task_label *label = &printer->task_labels[pair_hash(key, 0) % TASK_LABELS];
+	size_t start = out->len;
+
+	if (G_LIKELY(label->layout == layout && label->comm == origin->comm && label->pid == origin->pid &&
+		     label->tid == origin->tid && label->cpu == origin->cpu)) {
+		/* A copy of constant size is a few instructions. */
+		text_end_at(out, (char *)memcpy(text_room(out, sizeof(label->text)), label->text, sizeof(label->text)) +
+					 label->size);
+		return;
+	}
+	print_task(printer, layout, origin, out);
+	if (out->len - start > sizeof(label->text))
+		return;
+	*label = (struct task_label){ layout, origin->comm, origin->pid, origin->tid, origin->cpu, out->len - start };
+	memcpy(label->text, out->str + start, label->size);
+}
+
+static void print_origin(struct printer *printer, const struct event_layout *layout, const struct origin *origin,
+			 GString *out)
+{
+	field_set fields = layout->fields;
+
+	print_remembered_task(printer, layout, origin, out);
 	if (fields & FIELD_MISC)
 		print_misc(origin->record, out);
 	if (fields & FIELD_TOD) {
@@ -101,11 +130,6 @@ static void print_origin(struct printer *printer, const struct event_layout *lay
 	}
 	if (fields & FIELD_TIME)
 		print_time(printer, origin->time, out);
-}
-
-static inline void print_place(const struct place *place, GString *out)
-{
-	text_bytes(out, place->text, place->size);
 }
 
 static void print_data_source(struct printer *printer, uint64_t source, GString *out)
@@ -120,15 +144,16 @@ static void print_data_source(struct printer *printer, uint64_t source, GString 
 }
 
 static void print_memory_fields(struct printer *printer, const struct event_layout *layout, const struct sample *sample,
-				GString *out)
+				struct weft *weft)
 {
+	GString *out = weft->text;
 	field_set fields = layout->fields;
 	bool has_parts = event_has(sample->event, PERF_SAMPLE_WEIGHT_STRUCT);
 
 	if (fields & FIELD_ADDR)
 		text_hex(out, sample->addr, VALUE_WIDTH);
 	if (layout->data)
-		print_place(places_get(layout->data, stream_locate(printer->stream, sample->addr), false, 0), out);
+		weft_add_place(weft, layout->data, stream_locate(printer->stream, sample->addr), 0);
 	if (fields & FIELD_DATA_SRC)
 		print_data_source(printer, sample->data_src, out);
 	if (fields & FIELD_WEIGHT)
@@ -144,21 +169,24 @@ static void print_memory_fields(struct printer *printer, const struct event_layo
 }
 
 /* perf shows the return addresses that it finds in a stack dump less one, and those of a recorded chain as they are. */
-static void print_chain(struct places *places, const struct stream_item *item, GString *out)
+static void print_chain(struct places *places, const struct stream_item *item, struct weft *weft)
 {
-	text_char(out, '\n');
+	text_char(weft->text, '\n');
 	for (uint32_t i = 0; i < item->depth; i++) {
 		const struct chain_frame *frame = &item->frames[i];
-		uint64_t addr =
-			item->unwound && frame->mode == MODE_USER ? chain_lookup_addr(frame) : frame->runtime_addr;
-		const struct place *place = places_get(places, item->stack[i], addr != chain_lookup_addr(frame), addr);
+		uint64_t lookup_addr = chain_lookup_addr(frame);
+		uint64_t addr = item->unwound && frame->mode == MODE_USER ? lookup_addr : frame->runtime_addr;
+		struct gap *gap = weft_add_place(weft, places, item->stack[i], addr);
 
-		print_place(place, out);
-		if (place->ends_chain)
-			return;
+		gap->is_return = addr != lookup_addr;
+		gap->continues_chain = i > 0;
 	}
-	if (item->cut)
-		places_print_cut(places, out);
+	if (item->cut) {
+		struct gap *gap = weft_add_gap(weft, GAP_CUT);
+
+		gap->places = places;
+		gap->continues_chain = item->depth > 0;
+	}
 }
 
 static void print_registers(const struct printer *printer, const struct registers *registers, GString *out)
@@ -180,34 +208,35 @@ static void print_registers(const struct printer *printer, const struct register
 	}
 }
 
-static void print_branch_end(struct printer *printer, const struct event_layout *layout, uint64_t addr, GString *out)
+static void print_branch_end(struct printer *printer, const struct event_layout *layout, uint64_t addr,
+			     struct weft *weft)
 {
-	bool as_address = layout->fields & FIELD_BRSTACK, as_symbol = !as_address && layout->fields & FIELD_BRSTACKSYM;
-	location_id location = layout->branches || !as_address ? stream_locate(printer->stream, addr) : 0;
+	bool as_address = layout->fields & FIELD_BRSTACK,
+	     as_offset = !as_address && !(layout->fields & FIELD_BRSTACKSYM);
+	location_id location = layout->branches || as_offset ? stream_locate(printer->stream, addr) : 0;
+	const struct located *located = as_offset ? locations_at(printer->locations, location) : NULL;
 
-	if (!as_symbol) {
-		text_string(out, "0x");
-		text_hex(out, as_address ? addr : locations_at(printer->locations, location)->offset, 0);
+	if (as_address || as_offset) {
+		text_string(weft->text, "0x");
+		text_hex(weft->text, located && located->object->kind != OBJECT_UNKNOWN ? located->offset : addr, 0);
 	}
-	if (layout->branches) {
-		const struct place *place = places_get(layout->branches, location, false, 0);
-
-		text_bytes(out, place->text + as_symbol,
-			   place->size - as_symbol); /* without a symbol's leading space */
-	}
-	text_char(out, '/');
+	if (layout->branches)
+		weft_add_place(weft, layout->branches, location, 0);
+	text_char(weft->text, '/');
 }
 
 static void print_branches(struct printer *printer, const struct event_layout *layout, const struct sample *sample,
-			   GString *out)
+			   struct weft *weft)
 {
+	GString *out = weft->text;
+
 	for (size_t i = 0; i < sample_branch_count(sample); i++) {
 		struct branch branch = sample_branch(sample, i);
 
 		if ((layout->fields & (FIELD_BRSTACK | FIELD_BRSTACKSYM)) != FIELD_BRSTACKSYM)
 			text_char(out, ' ');
-		print_branch_end(printer, layout, branch.from, out);
-		print_branch_end(printer, layout, branch.to, out);
+		print_branch_end(printer, layout, branch.from, weft);
+		print_branch_end(printer, layout, branch.to, weft);
 		text_string(out, branch.mispredicted ? "M/" : branch.predicted ? "P/" : "-/");
 		text_string(out, branch.in_transaction ? "X/" : "-/");
 		text_string(out, branch.aborted ? "A/" : "-/");
@@ -221,8 +250,9 @@ static void print_branches(struct printer *printer, const struct event_layout *l
 }
 
 static void print_trailing_fields(struct printer *printer, const struct event_layout *layout,
-				  const struct sample *sample, GString *out)
+				  const struct sample *sample, struct weft *weft)
 {
+	GString *out = weft->text;
 	field_set fields = layout->fields;
 
 	if (fields & FIELD_IREGS)
@@ -230,7 +260,7 @@ static void print_trailing_fields(struct printer *printer, const struct event_la
 	if (fields & FIELD_UREGS)
 		print_registers(printer, &sample->user_regs, out);
 	if (fields & BRANCH_FIELDS)
-		print_branches(printer, layout, sample, out);
+		print_branches(printer, layout, sample, weft);
 	if (fields & FIELD_BPF_OUTPUT && !layout->payload_type)
 		payload_print_hex(out, sample->raw);
 	if (fields & FIELD_PHYS_ADDR)
@@ -246,19 +276,28 @@ static void print_trailing_fields(struct printer *printer, const struct event_la
 }
 
 static void print_payload(struct printer *printer, const struct event_layout *layout, const struct sample *sample,
-			  GString *out)
+			  struct weft *weft)
 {
 	struct tracepoint *tracepoint =
 		layout->fields & FIELD_TRACE ? tracepoints_find(printer->tracepoints, sample->event) : NULL;
 
-	if (tracepoint)
-		tracepoint_print(tracepoint, sample->raw, out);
-	else if (layout->payload_type)
-		payload_type_print(layout->payload_type, sample->raw, out);
+	if (layout->payload_type) {
+		payload_type_print(layout->payload_type, sample->raw, weft->text);
+	} else if (tracepoint && tracepoint_names_functions(tracepoint)) {
+		/* That takes the kernel's mappings as they are now. */
+		tracepoint_print(tracepoint, sample->raw, weft->text);
+	} else if (tracepoint) {
+		struct gap *gap = weft_add_gap(weft, GAP_PAYLOAD);
+
+		gap->tracepoint = tracepoint;
+		gap->payload_size = sample->raw.size;
+		text_bytes(weft->text, sample->raw.bytes, sample->raw.size);
+	}
 }
 
-void printer_print_sample(struct printer *printer, const struct stream_item *item, GString *out)
+void printer_print_sample(struct printer *printer, const struct stream_item *item, struct weft *weft)
 {
+	GString *out = weft->text;
 	const struct sample *sample = item->sample;
 	const struct event_layout *layout = printer_layout(printer, sample->event);
 	struct origin origin = {
@@ -278,15 +317,15 @@ void printer_print_sample(struct printer *printer, const struct stream_item *ite
 	if (fields & FIELD_FLAGS)
 		text_repeat(out, ' ', FLAGS_WIDTH);
 	if (sample->raw.size)
-		print_payload(printer, layout, sample, out);
+		print_payload(printer, layout, sample, weft);
 	if (fields & MEMORY_FIELDS)
-		print_memory_fields(printer, layout, sample, out);
+		print_memory_fields(printer, layout, sample, weft);
 	if (layout->shows_chain || (layout->frames && item->depth))
-		print_chain(layout->frames, item, out);
+		print_chain(layout->frames, item, weft);
 	else if (layout->ip)
-		print_place(places_get(layout->ip, item->ip, false, sample->ip), out);
+		weft_add_place(weft, layout->ip, item->ip, sample->ip);
 	if (fields & TRAILING_FIELDS)
-		print_trailing_fields(printer, layout, sample, out);
+		print_trailing_fields(printer, layout, sample, weft);
 	text_char(out, '\n');
 }
 

@@ -6,12 +6,11 @@
 #define ADDRESS_WIDTH 16
 #define CHUNK_SIZE (256 << 10)
 
-struct places *places_create(struct symbolizer *symbolizer, const struct locations *locations,
-			     const struct place_style *style)
+struct places *places_create(struct symbolizer *symbolizer, const struct place_style *style)
 {
 	struct places *places = g_new(struct places, 1);
 
-	*places = (struct places){ *style, symbolizer, locations };
+	*places = (struct places){ *style, symbolizer };
 	places->texts = g_string_chunk_new(CHUNK_SIZE);
 	places->scratch = g_string_new(NULL);
 	return places;
@@ -80,7 +79,7 @@ static void print_frame(const struct places *places, struct location shown, cons
 		text_repeat(out, ' ', ADDRESS_WIDTH);
 	}
 	if (fields & FIELD_SYM) {
-		text_char(out, ' ');
+		text_string(out, places->style.is_bare ? "" : " ");
 		text_string(out, real ? symbolizer_name(places->symbolizer, frame->function) : "[unknown]");
 		if (real && fields & FIELD_SYMOFF)
 			print_offset(out, shown.offset - real->start);
@@ -146,7 +145,8 @@ static void write_address(struct places *places, struct place *place)
 		memcpy(line + 1, places->scratch->str, ADDRESS_WIDTH);
 }
 
-const struct place *places_make(struct places *places, location_id location, bool is_return, uint64_t shown_addr)
+const struct place *places_make(struct places *places, const struct located *located, location_id location,
+				bool is_return, uint64_t shown_addr)
 {
 	size_t index = 2 * (size_t)location + is_return;
 
@@ -161,7 +161,7 @@ const struct place *places_make(struct places *places, location_id location, boo
 	struct place *place = &places->known[index];
 
 	if (!place->text)
-		*place = describe(places, located_location(locations_at(places->locations, location)), is_return);
+		*place = describe(places, located_location(located), is_return);
 	place->shown_addr = shown_addr;
 	if (places->style.fields & FIELD_IP)
 		write_address(places, place);

@@ -5,11 +5,19 @@
 
 #define NAME_FIELDS (FIELD_SYM | FIELD_SYMOFF | FIELD_DSO | FIELD_DSOFF)
 
-static struct places *places_for(struct printer *printer, field_set fields, bool is_frame)
+enum place_use {
+	USE_IN_LINE,
+	USE_FRAME,
+	USE_BRANCH
+};
+
+static struct places *places_for(struct printer *printer, field_set fields, enum place_use use)
 {
+	bool is_frame = use == USE_FRAME;
 	struct place_style style = {
 		.fields = fields,
 		.is_frame = is_frame,
+		.is_bare = use == USE_BRANCH,
 		.inlines = is_frame && cli_chosen(printer->inputs->opts->inlines, true),
 		.full_source_paths = printer->opts->full_source_paths,
 		.last_symbols = is_frame ? printer->opts->last_symbols : NULL,
@@ -18,11 +26,12 @@ static struct places *places_for(struct printer *printer, field_set fields, bool
 	for (unsigned i = 0; i < printer->place_tables->len; i++) {
 		struct places *places = printer->place_tables->pdata[i];
 
-		if (places->style.fields == fields && places->style.is_frame == is_frame)
+		if (places->style.fields == fields && places->style.is_frame == is_frame &&
+		    places->style.is_bare == style.is_bare)
 			return places;
 	}
 
-	struct places *places = places_create(printer->inputs->symbolizer, printer->locations, &style);
+	struct places *places = places_create(printer->inputs->symbolizer, &style);
 
 	g_ptr_array_add(printer->place_tables, places);
 	return places;
@@ -43,13 +52,13 @@ static void choose_places(struct printer *printer, const struct event *event, st
 	field_set branch = symbols | (fields & (FIELD_DSO | FIELD_DSOFF));
 
 	if (fields & FIELD_IP)
-		layout->ip = places_for(printer, code, false);
+		layout->ip = places_for(printer, code, USE_IN_LINE);
 	if (fields & FIELD_IP && !printer->opts->hide_call_graphs)
-		layout->frames = places_for(printer, code, true);
+		layout->frames = places_for(printer, code, USE_FRAME);
 	if (fields & FIELD_ADDR && is_page_fault)
-		layout->data = places_for(printer, fields & NAME_FIELDS, false);
+		layout->data = places_for(printer, fields & NAME_FIELDS, USE_IN_LINE);
 	if (branch)
-		layout->branches = places_for(printer, branch, false);
+		layout->branches = places_for(printer, branch, USE_BRANCH);
 	layout->shows_chain = layout->frames && event_has(event, PERF_SAMPLE_CALLCHAIN);
 }
 

@@ -5,7 +5,7 @@
 #include "common/trace/tracepoints.h"
 #include "report/model/stream.h"
 #include "report/views/raw/header.h"
-#include "report/views/script/places.h"
+#include "report/views/script/weaver.h"
 
 struct printer_opts {
 	struct field_choice fields;
@@ -25,6 +25,17 @@ struct event_layout {
 	struct payload_type *payload_type;
 };
 
+/** The start of the lines of one task on one CPU, up to the time. */
+struct task_label {
+	const struct event_layout *layout;
+	const char *comm;
+	int32_t pid, tid, cpu;
+	uint32_t size;
+	char text[48];
+};
+
+#define TASK_LABELS 256
+
 struct printer {
 	const struct printer_opts *opts;
 	struct inputs *inputs;
@@ -37,7 +48,8 @@ struct printer {
 	struct clock_reference clock;
 	uint16_t elf_machine;
 	uint64_t first_time, previous_time;
-	size_t data_source_width; /* the widest so far */
+	size_t data_source_width;		    /* the widest so far */
+	struct task_label task_labels[TASK_LABELS]; /* the latest, by hash */
 };
 
 /** Fails if an event lacks a field that the user named. The arguments must outlive it. */
@@ -55,5 +67,5 @@ static inline const struct event_layout *printer_layout(const struct printer *pr
 }
 
 /* Both need the layout of the record's event. */
-void printer_print_sample(struct printer *printer, const struct stream_item *item, GString *out);
+void printer_print_sample(struct printer *printer, const struct stream_item *item, struct weft *weft);
 void printer_print_record(struct printer *printer, const struct record *record, GString *out);
