@@ -93,11 +93,33 @@ static bool rule_after_clone(const struct binary *binary, const struct architect
 	return true;
 }
 
+/* Page faults put many samples in .init, the first code of a library to run. It is one function, pasted together. */
+static bool rule_in_pasted_section(const struct binary *binary, const struct architecture *arch, const char *name,
+				   uint64_t vaddr, struct unwind_rule *rule)
+{
+	const struct section *section = binary_section(binary, name);
+	uint64_t first;
+
+	if (!section || vaddr - section->header.sh_addr >= section->header.sh_size)
+		return false;
+	first = section->header.sh_addr + (is_branch_target_mark(binary, section->header.sh_addr) ? 4 : 0);
+	if (!CODE_IS(binary, first, "\x48\x83\xec\x08")) /* sub $8, %rsp */
+		return false;
+	*rule = rule_for_fixed_frame(
+		arch, vaddr <= first || vaddr == section->header.sh_addr + section->header.sh_size - 1 ? 8 : 16);
+	return true;
+}
+
+static bool starts_function(const struct binary *binary, uint64_t vaddr)
+{
+	return vaddr % 16 <= 4 && is_branch_target_mark(binary, vaddr - vaddr % 16);
+}
+
 /* The few instructions of a function with a frame pointer at which that is still, or again, its caller's. */
 static bool rule_at_x86_edge(const struct binary *binary, const struct architecture *arch, uint64_t vaddr,
 			     struct unwind_rule *rule)
 {
-	if (CODE_IS(binary, vaddr, "\xc3") || CODE_IS(binary, vaddr, "\x55") || is_branch_target_mark(binary, vaddr))
+	if (CODE_IS(binary, vaddr, "\xc3") || CODE_IS(binary, vaddr, "\x55") || starts_function(binary, vaddr))
 		*rule = rule_for_fixed_frame(arch, arch->word_size);
 	else if (CODE_IS(binary, vaddr - 1, "\x55\x48\x89\xe5") || CODE_IS(binary, vaddr - 1, "\x55\x89\xe5"))
 		*rule = rule_for_fixed_frame(arch, 2 * arch->word_size);
@@ -115,6 +137,9 @@ bool bare_code_rule(const struct binary *binary, const struct architecture *arch
 		*rule = rule_for_signal_return(arch);
 		return true;
 	}
+	if (rule_in_pasted_section(binary, arch, ".init", vaddr, rule) ||
+	    rule_in_pasted_section(binary, arch, ".fini", vaddr, rule))
+		return true;
 	if (is_context_return(binary, vaddr)) {
 		rule->kind = RULE_ROOT;
 		return true;

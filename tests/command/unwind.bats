@@ -93,6 +93,14 @@ check_shape() {
 	check_shape plain middle
 }
 
+@test "the page faults of a library's .init have whole stacks" {
+	echo 'int variable;' >library.c
+	cc -shared -fPIC -Wl,-z,separate-code library.c -o library.so
+	build_stacks -Wl,--no-as-needed "$PWD/library.so"
+	"$REC" -q -e page-faults:u -c 1 -g -- ./stacks plain 1
+	expect_stacks 100 ';_init$' '^stacks;[^[].*;_init$'
+}
+
 @test "a frame of 20 KB is no obstacle" {
 	require_root
 	build_stacks
