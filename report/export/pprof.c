@@ -11,6 +11,8 @@
 #include <pprof.pb-c.h>
 
 #define LABELS_MAX 8
+#define USUAL_SAMPLE_SIZE                                                                                              \
+	96 /* with its share of the locations: room that is not used costs nothing, and growing does */
 
 struct function_entry {
 	label_id label;
@@ -315,7 +317,7 @@ static void write_gzipped(struct output *output, const GString *bytes)
 
 static void write_pprof(struct output *output, const struct selection *selection)
 {
-	g_autoptr(GString) packed = g_string_new(NULL);
+	g_autoptr(GString) packed = g_string_sized_new((size_t)selection->profile->rows->len * USUAL_SAMPLE_SIZE);
 	g_autoptr(GHashTable) strings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(GHashTable) functions = g_hash_table_new_full(hash_function, equal_functions, g_free, NULL);
 	g_autofree Pprof__Mapping *mappings = g_new0(Pprof__Mapping, object_table_count(selection->inputs->objects));
