@@ -33,9 +33,10 @@ stored() {
 	"$REP" buildid-cache --list | awk '{ sub(/.*\//, "", $2); print $2 }' | paste -sd ' '
 }
 
+# OpenSSL, which the client library loads, never frees the state of a thread that outlives main().
 beside_server() {
 	nsenter --target "$SERVER" --user --net --preserve-credentials \
-		env no_proxy=127.0.0.1 DEBUGINFOD_URLS="${URLS-$URL}" "$@"
+		env LSAN_OPTIONS=detect_leaks=0 no_proxy=127.0.0.1 DEBUGINFOD_URLS="${URLS-$URL}" "$@"
 }
 
 # Serves ./served, in a network namespace that has only its loopback.

@@ -277,3 +277,27 @@ sample_plt_calls() {
 	assert_contains "$(names -i "$CORPUS/simpleperf/perf_sched_stat_runtime.data")" update_curr
 	assert_contains "$(names -i "$CORPUS/hiperf/dwarf.uncompress.data")" el0_svc
 }
+
+@test "a kernel is named from the kallsyms record of an older simpleperf" {
+	sample_at "$KERNEL" $OTHER_ID 1000 1110
+	{
+		head -c 88 perf.data # up to the end of the attr
+		printf '\x01\x80\0\0\0\0\x28\0\x1c\0\0\0%s\n%s\n' '1000 T _text' '1100 T carried'
+		tail -c +89 perf.data
+	} >with-record.data
+	assert_names carried -i with-record.data
+}
+
+@test "code that the kernel made at run time is named as it was announced" {
+	sample_at bpf_prog_0123456789abcdef_filter - ffffffffc0000000 ffffffffc0000010
+	assert_names bpf_prog_0123456789abcdef_filter
+}
+
+@test "embedded names give way to a debug file that knows more" {
+	require_recording
+	build_workload split
+	split_debug split debug/split.debug
+	"$REC" -q -e cpu-clock -- ./split 0.1
+	refute_contains "$(names)" sixty
+	assert_contains "$(names --debug-dir debug)" sixty
+}

@@ -1,8 +1,8 @@
 /*
  * Writes a recording, in pipe form, with one sample at each place given. Periods fall, so a report keeps their order.
  *
- *	sample_at PATH BUILD_ID FILE_OFFSET...			in a mapping of that file
- *	sample_at '[kernel.kallsyms]_text' BUILD_ID TEXT_ADDRESS ADDRESS...	in the kernel
+ *	sample_at /PATH BUILD_ID FILE_OFFSET...		in a mapping of that file
+ *	sample_at NAME BUILD_ID START ADDRESS...	in the kernel's mapping of that name
  *
  * Numbers are in hex. BUILD_ID is "-" for none.
  */
@@ -81,7 +81,7 @@ int main(int argc, char **argv)
 
 	if (argc < 4)
 		return 2;
-	is_kernel = strncmp(argv[1], "[kernel", strlen("[kernel")) == 0;
+	is_kernel = argv[1][0] != '/';
 	mode = is_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
 	fwrite(file_header, sizeof(file_header), 1, stdout);
 	put_attr();

@@ -2,9 +2,6 @@
 
 #include <inttypes.h>
 
-#define HOT_PERCENT 5.0
-#define WARM_PERCENT 0.5
-
 static const struct {
 	const char *title;
 	int width;
