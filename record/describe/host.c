@@ -3,6 +3,7 @@
 #include "common/cli/options.h"
 #include "format/features.h"
 #include "format/put.h"
+#include "record/target/clock.h"
 #include "record/target/proc.h"
 #include "record/target/target.h"
 
@@ -10,7 +11,6 @@
 #include <stdlib.h>
 #include <sys/sysinfo.h>
 #include <sys/utsname.h>
-#include <time.h>
 
 #define CPU_FOLDER "/sys/devices/system/cpu"
 #define NODE_FOLDER "/sys/devices/system/node"
@@ -133,25 +133,18 @@ static void describe_memory(struct header *header)
 	set_payload(header, FEATURE_NUMA_TOPOLOGY, payload);
 }
 
-static void put_time(GByteArray *payload, struct timespec time)
-{
-	put_u64(payload, (uint64_t)time.tv_sec * 1000000000 + time.tv_nsec);
-}
-
 static void describe_clock(struct header *header, clockid_t clock)
 {
 	GByteArray *resolution = g_byte_array_new(), *reference = g_byte_array_new();
-	struct timespec step, wall, own;
+	struct timespec step;
 
 	clock_getres(clock, &step);
-	clock_gettime(CLOCK_REALTIME, &wall);
-	clock_gettime(clock, &own);
-	put_time(resolution, step);
+	put_u64(resolution, step.tv_nsec);
 	set_payload(header, FEATURE_CLOCKID, resolution);
 	put_u32(reference, CLOCK_DATA_VERSION);
 	put_u32(reference, clock);
-	put_time(reference, wall);
-	put_time(reference, own);
+	put_u64(reference, clock_now_ns(CLOCK_REALTIME));
+	put_u64(reference, clock_now_ns(clock));
 	set_payload(header, FEATURE_CLOCK_DATA, reference);
 }
 

@@ -7,23 +7,12 @@
 #include "record/off_cpu/wait_samples.h"
 #include "record/off_cpu/waits.bpf.h"
 #include "record/rings/block.h"
+#include "record/target/clock.h"
 #include "record/target/proc.h"
 
 #include <bpf/bpf.h>
 #include <sys/ioctl.h>
-#include <sys/user.h>
-#include <time.h>
 
-/* The kernel's saved registers begin as those that it shows a debugger. */
-#if defined(__aarch64__)
-#define IP_OFFSET offsetof(struct user_regs_struct, pc)
-#define SP_OFFSET offsetof(struct user_regs_struct, sp)
-#else
-#define IP_OFFSET offsetof(struct user_regs_struct, rip)
-#define SP_OFFSET offsetof(struct user_regs_struct, rsp)
-#endif
-
-#define NS_PER_SECOND UINT64_C(1000000000)
 #define DUMPS_PER_CPU_MOST_HZ 4000
 #define DUMPS_PER_MACHINE_MOST_HZ 16000
 #define REPORT_BYTES (4 << 20)
@@ -34,6 +23,7 @@ struct off_cpu {
 	const struct target *target;
 	struct bpf_unit *unit;
 	int threads_fd;
+	struct bpf_link *lister;
 	struct ring_buffer *reports;
 
 	GMutex lock;
@@ -41,14 +31,6 @@ struct off_cpu {
 	GArray *pending; /* struct wait_report: their dumps may still be in the rings */
 	uint64_t from, until;
 };
-
-static uint64_t now_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
-}
 
 struct live_event *off_cpu_add_event(struct event_list *events)
 {
@@ -86,21 +68,24 @@ static bool load(struct off_cpu *off_cpu, size_t ring_bytes, GError **error)
 {
 	struct bpf_object *object = off_cpu->unit->object;
 	struct bpf_map *reports = bpf_object__find_map_by_name(object, "reports");
+	struct bpf_program *lister = bpf_object__find_program_by_name(object, "list_sleepers");
 	size_t dumps_in_ring = ring_bytes / MAX(off_cpu->event->attr.sample_stack_user, 4096);
 	struct wait_settings settings = {
-		.ip_offset = IP_OFFSET,
-		.sp_offset = SP_OFFSET,
 		.cpu_step_ns = NS_PER_SECOND /
 			       MIN(DUMPS_PER_CPU_MOST_HZ, DUMPS_PER_MACHINE_MOST_HZ / off_cpu->target->cpus->len + 1),
 		.cpu_burst = CLAMP(dumps_in_ring / 2, 2, 256),
 	};
 
+	sleepers_describe_registers(&settings);
 	bpf_map__set_initial_value(bpf_object__find_map_by_name(object, ".rodata.settings"), &settings,
 				   sizeof(settings));
 	bpf_map__set_max_entries(reports, REPORT_BYTES);
 	bpf_program__set_autoattach(bpf_object__find_program_by_name(object, "wait_begins"), false);
+	bpf_program__set_autoattach(lister, false);
 	if (!bpf_unit_load(off_cpu->unit, error))
 		return false;
+	if (!(off_cpu->lister = bpf_program__attach_iter(lister, NULL)))
+		return fail_errno(error, "cannot list threads for --off-cpu");
 	off_cpu->threads_fd = bpf_object__find_map_fd_by_name(object, "threads");
 	off_cpu->reports = ring_buffer__new(bpf_map__fd(reports), keep_report, off_cpu, NULL);
 	return off_cpu->reports || fail_errno(error, "cannot map the reports of --off-cpu");
@@ -144,6 +129,7 @@ void off_cpu_destroy(struct off_cpu *off_cpu)
 	if (!off_cpu)
 		return;
 	ring_buffer__free(off_cpu->reports);
+	bpf_link__destroy(off_cpu->lister);
 	bpf_unit_destroy(off_cpu->unit);
 	wait_samples_destroy(off_cpu->samples);
 	g_array_unref(off_cpu->pending);
@@ -187,15 +173,17 @@ static bool may_look_at_sleepers(const struct off_cpu *off_cpu)
 	return off_cpu->target->kind != TARGET_CPUS && proc_in_first_pid_namespace();
 }
 
-static GBytes *sample_ongoing(struct off_cpu *off_cpu, struct wait_report report, bool may_look)
+/* @sleepers is NULL if we may not look at them; else they are listed when first needed. */
+static GBytes *sample_ongoing(struct off_cpu *off_cpu, struct wait_report report, struct sleepers **sleepers)
 {
 	GByteArray *out = g_byte_array_new();
 
 	g_mutex_lock(&off_cpu->lock);
-	if (may_look && !wait_samples_has_stack(off_cpu->samples, &report)) {
+	if (sleepers && !wait_samples_has_stack(off_cpu->samples, &report)) {
 		g_mutex_unlock(&off_cpu->lock);
+		*sleepers = *sleepers ?: sleepers_create(off_cpu->lister);
 
-		GBytes *stack = sleeper_sample(off_cpu->event, report.pid, report.tid);
+		GBytes *stack = sleepers_sample(*sleepers, off_cpu->event, report.pid, report.tid);
 
 		g_mutex_lock(&off_cpu->lock);
 		report.place = WAIT_NO_PLACE;
@@ -223,12 +211,13 @@ void off_cpu_collect_ongoing(struct off_cpu *off_cpu, uint64_t least_ns, void (*
 {
 	g_autoptr(GHashTable) tids = known_tids(off_cpu);
 	bool may_look = may_look_at_sleepers(off_cpu);
+	OWNED(sleepers) sleepers = NULL;
 	GHashTableIter walk;
 
 	g_hash_table_iter_init(&walk, tids);
 	for (void *key; g_hash_table_iter_next(&walk, &key, NULL);) {
 		uint32_t tid = GPOINTER_TO_UINT(key);
-		uint64_t now = now_ns();
+		uint64_t now = clock_now_ns(CLOCK_MONOTONIC);
 		struct wait_thread thread;
 
 		if (bpf_map_lookup_elem(off_cpu->threads_fd, &tid, &thread) < 0 || !thread.since ||
@@ -238,38 +227,49 @@ void off_cpu_collect_ongoing(struct off_cpu *off_cpu, uint64_t least_ns, void (*
 		struct wait_report report = { now, now - thread.since, thread.pid, tid, thread.place };
 
 		report.where = thread.places[thread.place % WAIT_PLACES];
-		take(context, sample_ongoing(off_cpu, report, may_look));
+		take(context, sample_ongoing(off_cpu, report, may_look ? &sleepers : NULL));
 	}
 }
 
-/* A thread that sleeps already will not be seen leaving its CPU. */
-static void add_sleeper(struct off_cpu *off_cpu, struct target_thread sleeper, uint64_t since)
+/* A thread that sleeps already will not be seen leaving its CPU. Take all for sleepers, and then look which are. */
+static void add_sleepers(struct off_cpu *off_cpu, uint64_t since)
 {
-	struct wait_thread thread = { .since = since, .pid = sleeper.pid, .place = WAIT_NO_PLACE };
-	struct wait_report report = { since, 0, sleeper.pid, sleeper.tid, WAIT_NO_PLACE };
+	const GArray *threads = off_cpu->target->threads;
+	g_autoptr(GArray) added = g_array_new(FALSE, FALSE, sizeof(struct target_thread));
 
-	if (bpf_map_update_elem(off_cpu->threads_fd, &sleeper.tid, &thread, BPF_NOEXIST) < 0)
-		return;
+	for (size_t i = 0; i < threads->len; i++) {
+		struct target_thread thread = g_array_index(threads, struct target_thread, i);
+		struct wait_thread state = { .since = since, .pid = thread.pid, .place = WAIT_NO_PLACE };
 
-	GBytes *stack = sleeper_sample(off_cpu->event, sleeper.pid, sleeper.tid);
-	G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&off_cpu->lock);
+		if (bpf_map_update_elem(off_cpu->threads_fd, &thread.tid, &state, BPF_NOEXIST) == 0)
+			g_array_append_val(added, thread);
+	}
 
-	if (stack)
-		wait_samples_set_stack(off_cpu->samples, &report, stack);
-	else
-		bpf_map_delete_elem(off_cpu->threads_fd, &sleeper.tid);
+	OWNED(sleepers) sleepers = sleepers_create(off_cpu->lister);
+
+	for (size_t i = 0; i < added->len; i++) {
+		struct target_thread thread = g_array_index(added, struct target_thread, i);
+		struct wait_report report = { since, 0, thread.pid, thread.tid, WAIT_NO_PLACE };
+		GBytes *stack = sleepers_sample(sleepers, off_cpu->event, thread.pid, thread.tid);
+		G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&off_cpu->lock);
+		struct wait_thread state;
+
+		if (stack)
+			wait_samples_set_stack(off_cpu->samples, &report, stack);
+		else if (bpf_map_lookup_elem(off_cpu->threads_fd, &thread.tid, &state) == 0 && state.since == since)
+			bpf_map_delete_elem(off_cpu->threads_fd, &thread.tid);
+	}
 }
 
 void off_cpu_set_counting(struct off_cpu *off_cpu, bool counting)
 {
 	const struct target *target = off_cpu->target;
-	uint64_t now = now_ns();
+	uint64_t now = clock_now_ns(CLOCK_MONOTONIC);
 
 	g_mutex_lock(&off_cpu->lock);
 	off_cpu->from = counting ? now : off_cpu->from;
 	off_cpu->until = counting ? UINT64_MAX : MIN(now, off_cpu->until);
 	g_mutex_unlock(&off_cpu->lock);
 	if (counting && target->kind == TARGET_TASKS && may_look_at_sleepers(off_cpu))
-		for (size_t i = 0; i < target->threads->len; i++)
-			add_sleeper(off_cpu, g_array_index(target->threads, struct target_thread, i), now);
+		add_sleepers(off_cpu, now);
 }

@@ -146,7 +146,7 @@ static GBytes *stack_of(struct wait_samples *samples, struct waiter *waiter, con
 	struct held *held = &waiter->places[MIN(report->place, WAIT_NO_PLACE)];
 	const struct wait_place *where = &report->where;
 
-	/* What /proc showed of one wait says nothing of the next. */
+	/* A look at one wait says nothing of the next. */
 	if (report->place >= WAIT_NO_PLACE)
 		return report->end - report->ns < waiter->covered_until ? held->record : NULL;
 

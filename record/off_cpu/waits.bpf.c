@@ -26,6 +26,15 @@ struct task_struct {
 	struct mm_struct *mm;
 } __attribute__((preserve_access_index));
 
+struct bpf_iter_meta {
+	struct seq_file *seq;
+} __attribute__((preserve_access_index));
+
+struct bpf_iter__task {
+	struct bpf_iter_meta *meta;
+	struct task_struct *task;
+} __attribute__((preserve_access_index));
+
 struct cpu_allowances {
 	__u64 dumps, reports;
 };
@@ -243,6 +252,25 @@ int thread_exits(__attribute__((unused)) void *context)
 	if (thread) {
 		report(thread, tid, bpf_ktime_get_ns(), thread->unreported_ns, true);
 		bpf_map_delete_elem(&threads, &tid);
+	}
+	return 0;
+}
+
+SEC("iter/task")
+int list_sleepers(struct bpf_iter__task *context)
+{
+	struct task_struct *task = context->task;
+
+	if (!task)
+		return 0;
+
+	__u32 tid = task->pid;
+	const struct wait_thread *thread = bpf_map_lookup_elem(&threads, &tid);
+	struct wait_registers saved = { .tid = tid };
+
+	if (thread && thread->since) {
+		bpf_probe_read_kernel(saved.words, settings.registers_size, (const void *)bpf_task_pt_regs(task));
+		bpf_seq_write(context->meta->seq, &saved, sizeof(saved));
 	}
 	return 0;
 }

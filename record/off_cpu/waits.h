@@ -9,8 +9,9 @@
 
 struct wait_settings {
 	__u32 ip_offset, sp_offset; /* in the saved user registers */
-	__u64 cpu_step_ns;	    /* between dumps on one CPU, in the long run */
-	__u64 cpu_burst;	    /* dumps that one CPU may take at once */
+	__u32 registers_size;
+	__u64 cpu_step_ns; /* between dumps on one CPU, in the long run */
+	__u64 cpu_burst;   /* dumps that one CPU may take at once */
 };
 
 /** Where a thread has waited, and when the latest dump of its stack there was let through. */
@@ -37,4 +38,10 @@ struct wait_report {
 	__u32 place;
 	__u32 exited;
 	struct wait_place where;
+};
+
+/** The start of the user registers that the kernel has saved for a waiting thread: all that any architecture needs. */
+struct wait_registers {
+	__u64 tid;
+	__u64 words[33];
 };

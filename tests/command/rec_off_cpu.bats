@@ -7,7 +7,7 @@ load recording
 require_waits() {
 	require_root
 	[ -e /sys/kernel/btf/vmlinux ] || skip "the kernel has no BTF"
-	build_workload waits -fomit-frame-pointer
+	build_workload waits "${1:--fomit-frame-pointer}"
 }
 
 # percent_of_own FUNCTION: the time that --wall shows in it, as a percentage of what the workload measured.
@@ -35,11 +35,11 @@ percent_of_own() {
 }
 
 @test "threads that sleep through the whole recording are in it" {
-	require_waits
+	require_waits -fno-omit-frame-pointer
 	start ./waits threads 3 >ready
 	eventually test -s ready
 	"$REC" -q --off-cpu -p "$PID" -- sleep 0.3
-	assert_between "$("$REP" export --wall --format folded | awk '/stay_parked/ { sum += $NF } END { print sum / 1e9 }')" 0.6 60
+	assert_between "$("$REP" export --wall --format folded | awk '/;.*;stay_parked/ && !/\[cut\]/ { sum += $NF } END { print sum / 1e9 }')" 0.6 60
 }
 
 @test "--wall says what a recording lacks, and --off-cpu what it needs" {
