@@ -234,10 +234,13 @@ bool namer_run(struct namer *namer, GArray *tasks, bool hurried, GByteArray *sec
 	g_atomic_int_set(&namer->total, tasks->len);
 	g_array_sort(tasks, compare_tasks);
 	for (size_t i = 0; i < lane_count; i++)
-		lanes[i] = g_thread_new("rec-name", name_user_objects, &run);
+		lanes[i] = g_thread_try_new("rec-name", name_user_objects, &run, NULL);
 	name_kernel_objects(&run);
+	if (lane_count && !lanes[0])
+		name_user_objects(&run);
 	for (size_t i = 0; i < lane_count; i++)
-		g_thread_join(lanes[i]);
+		if (lanes[i])
+			g_thread_join(lanes[i]);
 	if (!namer->quiet && !g_atomic_int_get(&namer->interrupted))
 		say_shortfall(&run);
 	for (size_t i = 0; i < tasks->len; i++) {

@@ -4,6 +4,7 @@
 #include "common/objects/object.h"
 #include "common/objects/safe_open.h"
 #include "format/descriptor.h"
+#include "record/workers/worker.h"
 
 #include <dirent.h>
 #include <elf.h>
@@ -13,6 +14,7 @@
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 
@@ -280,6 +282,7 @@ static void serve(void *job, void *context)
 	struct search *search = job;
 	struct mapped_file *file = &search->reply.file;
 
+	prctl(PR_SET_NAME, WORKER_NAME); /* GLib calls its threads "pool" */
 	find_view(search);
 	search->reply.serial = search->request.serial;
 	search->reply.build_id = search->request.build_id;

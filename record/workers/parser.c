@@ -9,11 +9,13 @@
 #include "record/workers/worker.h"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 
 #define MEMORY_LIMIT_BYTES (UINT64_C(2) << 30)
+#define THREAD_STACK_BYTES (2u << 20)
 /* rec kills a worker sooner. This is for one that outlives it. */
 #define REQUEST_LIMIT_SECONDS 120
 
@@ -133,12 +135,24 @@ static bool serve(struct parser *parser, const struct message *message)
 	}
 }
 
+/* Stacks count towards the limit on memory, and by default are as large as `ulimit -s` says. */
+static void limit_thread_stacks(void)
+{
+	pthread_attr_t attributes;
+
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, THREAD_STACK_BYTES);
+	pthread_setattr_default_np(&attributes);
+	pthread_attr_destroy(&attributes);
+}
+
 static void limit_resources(void)
 {
 	AUTO_CLOSE int score = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
 
 	/* If memory runs out, a worker is to go before anything that is being profiled. */
 	write_all(score, "1000", strlen("1000"));
+	limit_thread_stacks();
 	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
 	/* AddressSanitizer reserves terabytes of what this limit counts. */
 #if !defined(__SANITIZE_ADDRESS__) && !g_macro__has_feature(address_sanitizer)
@@ -167,7 +181,7 @@ int worker_command(void)
 	struct message message = MESSAGE_INIT;
 	struct parser parser;
 
-	prctl(PR_SET_NAME, "rec-worker");
+	prctl(PR_SET_NAME, WORKER_NAME);
 	occupy_standard_fds();
 	limit_resources();
 	if (chdir("/") < 0 || !receive(&message))

@@ -8,6 +8,7 @@
 #include "record/workers/channel.h"
 #include "record/workers/hold.h"
 
+#define WORKER_NAME "rec-worker"
 #define WORKER_SOCKET_FD 3
 
 /** For one thread at a time. */
