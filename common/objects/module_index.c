@@ -1,5 +1,8 @@
 #include "common/objects/module_index.h"
 
+#include "common/objects/safe_open.h"
+#include "format/cursor.h"
+
 #include <fts.h>
 #include <string.h>
 
@@ -32,10 +35,10 @@ static char *module_key(const char *name, size_t length)
 	return g_strdelimit(g_strndup(name, length), "-", '_');
 }
 
-static void add_file(GHashTable *modules, const FTSENT *file)
+static void add_file(GHashTable *modules, const char *path)
 {
-	const char *suffix = strstr(file->fts_name, ".ko");
-	g_autofree char *key = suffix ? module_key(file->fts_name, suffix - file->fts_name) : NULL;
+	const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path, *suffix = strstr(name, ".ko");
+	g_autofree char *key = suffix ? module_key(name, suffix - name) : NULL;
 	GPtrArray *paths;
 
 	if (!key || (suffix[3] != '\0' && suffix[3] != '.'))
@@ -45,7 +48,24 @@ static void add_file(GHashTable *modules, const FTSENT *file)
 		paths = g_ptr_array_new_with_free_func(g_free);
 		g_hash_table_insert(modules, g_steal_pointer(&key), paths);
 	}
-	g_ptr_array_add(paths, g_strdup(file->fts_path));
+	g_ptr_array_add(paths, g_strdup(path));
+}
+
+/* depmod's list spares walking the thousands of modules that came with the kernel. */
+static bool add_listed(GHashTable *modules, const char *folder)
+{
+	g_autofree char *list_path = g_build_filename(folder, "modules.dep", NULL);
+	g_autoptr(GBytes) list = safe_load(NO_ROOT, list_path);
+	struct cursor bytes = cursor_over_bytes(list, false);
+	g_autofree char *text = g_strndup((const char *)bytes.at, cursor_left(&bytes));
+
+	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
+		g_autofree char *path = g_strconcat(folder, "/", strsep(&line, ":"), NULL);
+
+		if (g_str_has_prefix(path + strlen(folder), "/kernel/"))
+			add_file(modules, path);
+	}
+	return g_hash_table_size(modules);
 }
 
 static int compare_names(const FTSENT **a, const FTSENT **b)
@@ -57,16 +77,19 @@ static int compare_names(const FTSENT **a, const FTSENT **b)
 static GHashTable *walk(const char *folder)
 {
 	GHashTable *modules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+	bool listed = add_listed(modules, folder);
 	char *roots[] = { (char *)folder, NULL };
 	FTS *tree = fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_NOSTAT, compare_names);
 
 	if (!tree)
 		return modules;
 	for (FTSENT *file; (file = fts_read(tree));) {
-		if (file->fts_info == FTS_D && file->fts_level >= DEPTH_LIMIT)
+		if (file->fts_info == FTS_D &&
+		    (file->fts_level >= DEPTH_LIMIT ||
+		     (listed && file->fts_level == 1 && g_str_equal(file->fts_name, "kernel"))))
 			fts_set(tree, file, FTS_SKIP);
 		else if (file->fts_info != FTS_D && file->fts_info != FTS_DP)
-			add_file(modules, file);
+			add_file(modules, file->fts_path);
 	}
 	fts_close(tree);
 	return modules;

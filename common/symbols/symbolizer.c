@@ -217,7 +217,8 @@ static const char *keep_name(struct symbolizer *symbolizer, const char *name)
 
 const char *symbolizer_name(struct symbolizer *symbolizer, const struct function *function)
 {
-	const char *shown = g_atomic_pointer_get(&function->shown_name);
+	const char **memo = &((struct function *)function)->shown_name;
+	const char *shown = g_atomic_pointer_get(memo);
 	g_autofree char *demangled = NULL, *escaped = NULL;
 
 	if (shown)
@@ -225,7 +226,7 @@ const char *symbolizer_name(struct symbolizer *symbolizer, const struct function
 	demangled = symbolizer->opts.demangle ? demangle_signature(function->linkage_name) : NULL;
 	escaped = escape_name(demangled ?: function->linkage_name);
 	shown = strcmp(escaped, function->linkage_name) == 0 ? function->linkage_name : keep_name(symbolizer, escaped);
-	g_atomic_pointer_set(&((struct function *)function)->shown_name, shown);
+	g_atomic_pointer_set(memo, shown);
 	return shown;
 }
 
