@@ -1,8 +1,9 @@
 #include "common/unwind/architecture.h"
 
-#include "common/unwind/unwinder.h"
+#include "format/abi.h"
 
 #include <elf.h>
+#include <glib.h>
 
 #if defined(__x86_64__)
 #define HOST_NAME "x86_64"
@@ -44,18 +45,4 @@ const struct architecture *architecture_of_sample(const char *name, uint64_t abi
 	if (wide && (g_str_equal(name, "aarch64") || g_str_equal(name, "arm64")))
 		return architecture_of_elf(EM_AARCH64);
 	return NULL;
-}
-
-uint64_t unwinder_host_register_mask(void)
-{
-	const struct architecture *arch =
-		architecture_of_sample(NULL, sizeof(long) == 8 ? PERF_SAMPLE_REGS_ABI_64 : PERF_SAMPLE_REGS_ABI_32);
-	uint64_t mask;
-
-	if (!arch)
-		return 0;
-	mask = UINT64_C(1) << arch->perf_ip;
-	for (unsigned i = 0; i < arch->register_count; i++)
-		mask |= UINT64_C(1) << arch->perf_numbers[i];
-	return mask;
 }

@@ -122,6 +122,17 @@ static bool is_entry_code(const struct tables *tables, uint64_t vaddr)
 	return true;
 }
 
+/* A handler returns to the very start of its trampoline, and some tables leave out the byte before that. */
+static bool compile_next_if_signal_frame(const struct tables *tables, uint64_t vaddr, struct unwind_rule *rule)
+{
+	struct rule_answer next;
+
+	if (!cfi_compile(tables->eh_frame, tables->arch, vaddr + 1, &next) || !(next.rule.flags & RULE_SIGNAL_FRAME))
+		return false;
+	*rule = next.rule;
+	return true;
+}
+
 static void compile_file_rule(struct tables *tables, struct finder *finder, const struct object *object, uint64_t vaddr,
 			      struct rule_answer *answer)
 {
@@ -139,7 +150,7 @@ static void compile_file_rule(struct tables *tables, struct finder *finder, cons
 	answer->end = vaddr + 1;
 	if (is_entry_code(tables, vaddr))
 		answer->rule.kind = RULE_ROOT;
-	else
+	else if (!compile_next_if_signal_frame(tables, vaddr, &answer->rule))
 		bare_code_rule(tables->binary, tables->arch, vaddr, &answer->rule);
 }
 

@@ -51,6 +51,3 @@ static inline enum cut_cause unwound_cut_cause(struct words chain)
 
 /** The kernel's @chain without the first user return address outside the executable memory of @space, and all after. */
 struct words frame_pointer_chain_trim(struct words chain, struct address_space *space);
-
-/** The attr.sample_regs_user that unwinding needs on this machine; 0 if we cannot unwind its architecture. */
-uint64_t unwinder_host_register_mask(void);

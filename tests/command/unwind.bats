@@ -180,6 +180,13 @@ check_shape() {
 	done
 }
 
+@test "an i386 program unwinds through its vdso and a signal frame" {
+	build_stacks -m32 -idirafter /usr/include/x86_64-linux-gnu || skip "no 32-bit C library"
+	./stacks plain 1 || skip "this kernel runs no 32-bit programs"
+	record_stacks -g -- ./stacks signal
+	expect_whole signal '.*raise.*;handler;middle'
+}
+
 @test "an AArch64 program with signed return addresses unwinds on this host" {
 	require aarch64-linux-gnu-gcc qemu-aarch64
 	WORKLOAD_CC=aarch64-linux-gnu-gcc build_stacks -static -mbranch-protection=pac-ret -fno-omit-frame-pointer \
