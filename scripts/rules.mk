@@ -68,4 +68,4 @@ deb: all man
 
 # glibc warns of the user database, which GLib asks only when HOME is unset, and of dlopen(), which rec never reaches.
 $(BUILD)/rec-static: $(REC_OBJECTS) $(BUILD)/libcommon.a
-	$(LINK) -static -s -o $@ $^ $(shell $(PKG_CONFIG) --static --libs $(REC_PACKAGES)) $(REC_LIBS)
+	$(LINK) -static -s -u pfm_initialize -o $@ $^ $(shell $(PKG_CONFIG) --static --libs $(REC_PACKAGES)) $(REC_LIBS)

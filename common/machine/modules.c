@@ -106,6 +106,20 @@ void module_notes_map(struct module_notes *notes, const struct mmap_record *mmap
 	g_hash_table_remove(notes->waiting, key);
 }
 
+bool modules_unmap(struct address_space *space, const struct ksymbol_record *removal)
+{
+	if (*removal->name != '[' || !(removal->flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER))
+		return false;
+	for (size_t i = space->count; i--;) {
+		struct mapping mapping = space->mappings[i];
+
+		if (mapping.start - removal->start < removal->size && mapping.object->kind == OBJECT_MODULE &&
+		    g_str_equal(mapping.object->path, removal->name))
+			address_space_remove(space, mapping.start, mapping.end);
+	}
+	return true;
+}
+
 static void encode_notes(GByteArray *out, const struct header *header, const struct loaded_module *module,
 			 uint64_t time)
 {
@@ -172,6 +186,8 @@ void module_encode(GByteArray *out, const struct header *header, const struct lo
 
 void module_encode_removal(GByteArray *out, const struct loaded_module *module, bool init, const struct stamp *stamp)
 {
+	g_autofree char *path = g_strdup_printf("[%s]", module->name);
+
 	for (size_t next = 0; next < module->sections->len;) {
 		struct module_section run;
 
@@ -184,7 +200,7 @@ void module_encode_removal(GByteArray *out, const struct loaded_module *module, 
 							 .size = run.size,
 							 .kind = PERF_RECORD_KSYMBOL_TYPE_OOL,
 							 .flags = PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER,
-							 .name = module->name },
+							 .name = path },
 			       stamp);
 	}
 }

@@ -24,6 +24,9 @@ void module_notes_add(struct module_notes *notes, struct cursor payload);
 void module_notes_map(struct module_notes *notes, const struct mmap_record *mmap, uint64_t time,
 		      const struct object *whole, struct object_table *objects, struct address_space *space);
 
+/** If @removal is the record of a module that goes, drop its mappings, and leave what else came to lie in its range. */
+bool modules_unmap(struct address_space *space, const struct ksymbol_record *removal);
+
 /** Append a module's notes and mapping. @size is that of the mapping if the module has no sections. */
 void module_encode(GByteArray *out, const struct header *header, const struct loaded_module *module, uint64_t size,
 		   const struct stamp *stamp);

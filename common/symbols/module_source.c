@@ -3,7 +3,6 @@
 #include "common/objects/loaded_module.h"
 #include "common/objects/module_image.h"
 #include "common/objects/module_layout.h"
-#include "common/objects/safe_open.h"
 #include "common/symbols/dwarf_frames.h"
 #include "common/symbols/elf_symbols.h"
 #include "common/symbols/kernel_symbols.h"
@@ -40,7 +39,8 @@ struct module_source {
 	const struct object *object;
 	struct module_file *file;
 	struct function_pool *pool;
-	bool uses_image;
+	struct finder *finder;
+	bool list_is_certain;
 	const struct symbol_table *listed; /* from kallsyms, or NULL */
 	uint64_t listed_start;		   /* where offset 0 is in that list */
 };
@@ -153,6 +153,11 @@ static struct symbol_table *copy_symbols(const struct symbol_table *table)
 	return copy;
 }
 
+static const struct symbol_table *symbols_in(const struct kallsyms *list, const struct module_file *file)
+{
+	return list ? g_hash_table_lookup(list->modules, file->name) : NULL;
+}
+
 static bool is_loaded_now(const struct module_file *file)
 {
 	struct build_id present = build_id_of_loaded_module(file->name);
@@ -160,17 +165,33 @@ static bool is_loaded_now(const struct module_file *file)
 	return build_id_equal(&present, &file->object->build_id);
 }
 
+/* Whether a list is from the load that was recorded: the module's first function is in the same page. */
+static bool starts_at(const struct symbol_table *symbols, uint64_t base)
+{
+	for (size_t i = 0; i < symbols->count; i++)
+		if (symbols->symbols[i].type == STT_FUNC)
+			return symbols->symbols[i].start - base < SMALLEST_PAGE_SIZE;
+	return false;
+}
+
 /* Keep the running kernel's symbols for this build of the module, wherever and whenever it was loaded. */
-static void take_snapshot(struct module_file *file)
+static void take_snapshot(struct module_file *file, const struct source_context *context, const struct object *object)
 {
 	if (file->snapshot_taken || !is_loaded_now(file))
 		return;
 
 	OWNED(loaded_module) before = loaded_module_find(file->name);
-	g_autoptr(GBytes) text = safe_load(NO_ROOT, "/proc/kallsyms");
-	OWNED(kallsyms) kallsyms = text ? kallsyms_parse(text) : NULL;
+	bool may_share = !object->since && !context->opts->kallsyms;
+	const struct symbol_table *symbols =
+		may_share ? symbols_in(kernel_symbols_for(context->kernel, object), file) : NULL;
+	OWNED(kallsyms) fresh = NULL;
+
+	if (!symbols || !before || !starts_at(symbols, before->base)) {
+		fresh = kallsyms_read(LIVE_KALLSYMS);
+		symbols = symbols_in(fresh, file);
+	}
+
 	OWNED(loaded_module) after = loaded_module_find(file->name);
-	const struct symbol_table *symbols = kallsyms ? g_hash_table_lookup(kallsyms->modules, file->name) : NULL;
 
 	file->snapshot_taken = true;
 	if (symbols && before && after && before->base && before->base == after->base &&
@@ -192,15 +213,6 @@ static void choose_snapshot(struct module_source *self)
 	}
 }
 
-/* Whether a list is from the load that was recorded: the module's first function is in the same page. */
-static bool starts_at(const struct symbol_table *symbols, uint64_t base)
-{
-	for (size_t i = 0; i < symbols->count; i++)
-		if (symbols->symbols[i].type == STT_FUNC)
-			return symbols->symbols[i].start - base < SMALLEST_PAGE_SIZE;
-	return false;
-}
-
 static void choose_shared_list(struct module_source *self, const struct source_context *context)
 {
 	const struct object *object = self->object;
@@ -211,8 +223,7 @@ static void choose_shared_list(struct module_source *self, const struct source_c
 	if (!context->opts->kallsyms && (object->since || replaced))
 		return;
 
-	const struct kallsyms *kallsyms = kernel_symbols_for(context->kernel, object);
-	const struct symbol_table *symbols = kallsyms ? g_hash_table_lookup(kallsyms->modules, self->file->name) : NULL;
+	const struct symbol_table *symbols = symbols_in(kernel_symbols_for(context->kernel, object), self->file);
 
 	if (symbols && starts_at(symbols, object->module_base)) {
 		self->listed = symbols;
@@ -220,62 +231,72 @@ static void choose_shared_list(struct module_source *self, const struct source_c
 	}
 }
 
-static size_t lookup_in_image(struct module_source *self, uint64_t offset, enum symbol_detail detail,
-			      struct frame frames[static FRAMES_MAX])
+static bool has_verified_image(struct module_source *self)
 {
-	struct module_file *file = self->file;
-	struct module_place place;
-
-	if (!module_place_find(file->image->file, self->object, offset, &place))
-		return 0;
-
-	uint64_t address = file->image->section_addresses[place.section] + place.offset;
-	const struct symbol *symbol = symbol_table_find(file->symbols, address);
-
-	if (!symbol || address - symbol->start > place.offset)
-		return 0;
-
-	const struct function *function =
-		function_pool_symbol(self->pool, symbol->name, offset - (address - symbol->start), symbol->size);
-
-	return dwarf_frames_lookup(detail > DETAIL_FUNCTION ? open_frames(file) : NULL, address, function, detail,
-				   frames);
+	search_image(self->file, self->finder);
+	return self->file->image && finder_verified(self->finder, self->file->object);
 }
 
-static size_t lookup_in_list(struct module_source *self, uint64_t offset, struct frame frames[static FRAMES_MAX])
+static bool find_in_image(struct module_source *self, uint64_t offset, struct module_place *place, uint64_t *address)
 {
-	const struct symbol *symbol = symbol_table_find(self->listed, self->listed_start + offset);
+	const struct module_file *file = self->file;
+
+	/* A file that cannot be checked is the last resort. */
+	if ((!has_verified_image(self) && (self->listed || !file->image)) ||
+	    !module_place_find(file->image->file, self->object, offset, place))
+		return false;
+	*address = file->image->section_addresses[place->section] + place->offset;
+	return true;
+}
+
+static const struct function *function_in_image(struct module_source *self, uint64_t offset)
+{
+	struct module_place place;
+	uint64_t address;
+	const struct symbol *symbol =
+		find_in_image(self, offset, &place, &address) ? symbol_table_find(self->file->symbols, address) : NULL;
+
+	if (!symbol || address - symbol->start > place.offset)
+		return NULL;
+	return function_pool_symbol(self->pool, symbol->name, offset - (address - symbol->start), symbol->size);
+}
+
+static const struct function *function_in_list(struct module_source *self, uint64_t offset)
+{
+	const struct symbol *symbol =
+		self->listed ? symbol_table_find(self->listed, self->listed_start + offset) : NULL;
 
 	if (!symbol || symbol->start < self->listed_start || symbol->type != STT_FUNC)
-		return 0;
-	frames[0] = (struct frame){ function_pool_symbol(self->pool, symbol->name, symbol->start - self->listed_start,
-							 symbol->size) };
-	return 1;
+		return NULL;
+	return function_pool_symbol(self->pool, symbol->name, symbol->start - self->listed_start, symbol->size);
 }
 
 static size_t module_lookup(struct symbol_source *source, uint64_t offset, enum symbol_detail detail,
 			    struct frame frames[static FRAMES_MAX])
 {
 	struct module_source *self = (struct module_source *)source;
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->file->lock);
+	const struct function *function = self->list_is_certain ?
+						  function_in_list(self, offset) ?: function_in_image(self, offset) :
+						  function_in_image(self, offset) ?: function_in_list(self, offset);
+	struct module_place place;
+	uint64_t address = 0;
 
-	g_mutex_lock(&self->file->lock);
+	if (!function)
+		return 0;
 
-	size_t count = self->uses_image ? lookup_in_image(self, offset, detail, frames) : 0;
+	bool in_image = detail > DETAIL_FUNCTION && find_in_image(self, offset, &place, &address);
 
-	if (!count && self->listed)
-		count = lookup_in_list(self, offset, frames);
-	g_mutex_unlock(&self->file->lock);
-	return count;
+	return dwarf_frames_lookup(in_image ? open_frames(self->file) : NULL, address, function, detail, frames);
 }
 
 static void module_prepare(struct symbol_source *source, enum symbol_detail detail)
 {
 	struct module_source *self = (struct module_source *)source;
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->file->lock);
 
-	g_mutex_lock(&self->file->lock);
-	if (self->uses_image && detail > DETAIL_FUNCTION)
+	if (detail > DETAIL_FUNCTION && has_verified_image(self))
 		open_frames(self->file);
-	g_mutex_unlock(&self->file->lock);
 }
 
 static void module_destroy(struct symbol_source *source)
@@ -285,29 +306,25 @@ static void module_destroy(struct symbol_source *source)
 
 static void choose_names(struct module_source *self, const struct source_context *context)
 {
-	struct module_file *file = self->file;
+	/* The running kernel's word on a module that it has loaded spares searching for the file and expanding it. */
+	take_snapshot(self->file, context, self->object);
+	choose_snapshot(self);
+	self->list_is_certain = self->listed;
+	if (self->list_is_certain)
+		return;
 
-	/* First, since the module may go at any moment. */
-	if (self->object->since)
-		take_snapshot(file);
-	search_image(file, context->finder);
-
-	bool verified = file->image && finder_verified(context->finder, file->object);
+	bool verified = has_verified_image(self);
 
 	/* What the packing of a whole module leaves uncertain, kallsyms may still name. */
 	if (!verified || !self->object->anchor)
 		choose_shared_list(self, context);
-	if (!verified && !self->listed) {
-		take_snapshot(file);
-		choose_snapshot(self);
-	}
-	self->uses_image = verified || (file->image && !self->listed);
-	if (self->uses_image && binary_has_dwarf(file->image->file))
-		self->source.detail = DETAIL_LINES;
-	if (self->uses_image && !verified)
+	if (verified || self->listed)
+		return;
+	if (self->file->image)
 		self->source.naming = (struct naming){ NAMING_UNVERIFIED, "the recording has no build id for it" };
-	else if (!self->uses_image && !self->listed)
-		self->source.naming = (struct naming){ NAMING_MISSING, finder_explain(context->finder, file->object) };
+	else
+		self->source.naming =
+			(struct naming){ NAMING_MISSING, finder_explain(self->finder, self->file->object) };
 }
 
 struct symbol_source *module_source_create(const struct source_context *context, const struct object *object)
@@ -319,6 +336,7 @@ struct symbol_source *module_source_create(const struct source_context *context,
 
 	self->source = (struct symbol_source){ .ops = &ops, .detail = DETAIL_FUNCTION };
 	self->object = object;
+	self->finder = context->finder;
 	self->file = module_file_for(context->modules, object);
 	g_mutex_lock(&self->file->lock);
 	self->pool = section_pool(self->file, object->anchor ? object->anchor : "");

@@ -1,6 +1,7 @@
 /*
- * Names in kernel modules: from the .ko file with the recorded build id; else from kallsyms, if that is known to
- * describe this very module; else, for a recording without build ids, from a .ko file of the same name.
+ * Names in kernel modules: from the running kernel, if it has this very build loaded; from the .ko file with the
+ * recorded build id; from a kallsyms with the module at the recorded address; or else, for a recording without build
+ * ids, from a .ko file of the same name. Inline frames and lines come from the file alone.
  */
 #pragma once
 

@@ -5,6 +5,7 @@
 #include "common/objects/loaded_module.h"
 #include "common/objects/safe_open.h"
 #include "common/symbols/elf_symbols.h"
+#include "common/symbols/go_table.h"
 
 #include <stdlib.h>
 #include <sys/utsname.h>
@@ -53,6 +54,29 @@ static void find_files(struct probe_image *image, struct object wanted, const st
 	image->is_64_bit = either ? either->is_64_bit : sizeof(void *) == 8;
 }
 
+/* Stripping leaves a Go program its runtime's table. */
+static void add_go_functions(struct symbol_table *symbols, const struct binary *binary)
+{
+	const struct section *text = binary_section(binary, ".text");
+	struct go_table table;
+
+	if (!text || !go_table_init(&table, binary) || symbol_table_find_name(symbols, "runtime.main"))
+		return;
+	for (uint64_t offset = 0; offset < text->stored.size; offset++) {
+		uint64_t address = text->header.sh_addr + offset;
+		struct go_function function;
+
+		if (!go_table_find(&table, address, &function) || function.end <= address)
+			continue;
+		symbol_table_add(symbols, (struct symbol){ .start = function.entry,
+							   .name = function.name,
+							   .size = function.end - function.entry,
+							   .type = STT_FUNC });
+		offset += function.end - address - 1;
+	}
+	symbol_table_finish(symbols);
+}
+
 static bool open_program(struct probe_image *image, const char *program, GError **error)
 {
 	bool is_command = !strchr(program, '/') && !g_file_test(program, G_FILE_TEST_EXISTS);
@@ -71,6 +95,7 @@ static bool open_program(struct probe_image *image, const char *program, GError 
 	if (given->type == ET_REL || !image->binary)
 		return fail(error, "'%s' is no program or library; for a kernel module, use -m", program);
 	image->symbols = image->file_symbols = elf_symbols_load(image->binary, image->debug, NULL);
+	add_go_functions(image->file_symbols, image->binary);
 	return true;
 }
 
@@ -233,12 +258,12 @@ bool probe_image_lacks_dwarf(const struct probe_image *image, const char *need, 
 
 const struct kallsyms *probe_image_kallsyms(struct probe_image *image)
 {
+	if (!image->kallsyms)
+		image->kallsyms = kallsyms_read(LIVE_KALLSYMS);
 	if (!image->kallsyms) {
-		g_autoptr(GBytes) text = safe_load(NO_ROOT, "/proc/kallsyms");
+		g_autoptr(GBytes) nothing = g_bytes_new_static("", 0);
 
-		if (!text)
-			text = g_bytes_new_static("", 0);
-		image->kallsyms = kallsyms_parse(text);
+		image->kallsyms = kallsyms_parse(nothing);
 	}
 	return image->kallsyms;
 }

@@ -44,13 +44,28 @@ static bool is_unique(struct probe_image *image, const struct symbol *symbol, bo
 	return count_in_running_kernel(image, symbol->name, &address) == image->is_running;
 }
 
-/* Where the section that holds @address starts. In a list of the running kernel, distances hold across sections. */
+static uint64_t loaded_section_start(const char *module, uint64_t address)
+{
+	OWNED(loaded_module) loaded = loaded_module_find(module);
+
+	for (size_t i = 0; loaded && i < loaded->sections->len; i++) {
+		const struct module_section *section = loaded_module_section_at(loaded, i);
+
+		if (address - section->start < section->size)
+			return section->start;
+	}
+	return address;
+}
+
+/* Where the section that holds @address starts. kallsyms does not tell, but its distances hold until the next boot. */
 static uint64_t section_start(const struct probe_image *image, uint64_t address)
 {
 	const struct section *section = probe_image_section(image, address);
 
+	if (!image->file_symbols)
+		return image->kind == IMAGE_MODULE ? loaded_section_start(image->name, address) : 0;
 	if (!section)
-		return image->file_symbols ? address : 0;
+		return address;
 	if (image->module)
 		return image->module->section_addresses[section - image->module->file->sections];
 	return section->header.sh_addr;

@@ -2,6 +2,7 @@
 
 #include "common/cli/message.h"
 #include "common/cli/suggest.h"
+#include "common/symbols/go_table.h"
 #include "record/probe/entries.h"
 #include "record/probe/function_sites.h"
 #include "record/probe/line_sites.h"
@@ -135,17 +136,16 @@ static bool find_entries(struct query *query, GError **error)
 /* Go moves a goroutine's stack, and dies on finding the kernel's return address in it. */
 static bool is_go_code(const struct query *query, const struct site *site)
 {
-	const struct probe_image *image = query->image;
+	const struct binary *binary = query->image->binary;
+	struct go_function function;
+	struct go_table table;
 
-	if (image->kind != IMAGE_PROGRAM ||
-	    !(binary_section(image->binary, ".go.buildinfo") || binary_section(image->binary, ".gopclntab") ||
-	      binary_section(image->binary, ".note.go.buildid")))
+	if (query->image->kind != IMAGE_PROGRAM)
 		return false;
-
-	const struct symbol *start = symbol_table_find_name(image->symbols, "runtime.text");
-	const struct symbol *end = symbol_table_find_name(image->symbols, "runtime.etext");
-
-	return !start || !end || (site->address >= start->start && site->address < end->start);
+	/* C code in a Go program has no frame sizes. If the table is of a form that we do not know, none is safe. */
+	if (go_table_init(&table, binary))
+		return go_table_find(&table, site->address, &function) && function.frame_sizes;
+	return binary_section(binary, ".go.buildinfo");
 }
 
 static bool is_not_called(const struct query *query G_GNUC_UNUSED, const struct site *site)

@@ -239,7 +239,7 @@ check_arguments() {
 	assert_equal "$(<hits)" $'sell count=0\nsell count=1\nsell count=2'
 }
 
-@test "a return probe on Go code is refused" {
+@test "Go functions are found, stripped too, and a return probe on them is refused" {
 	require go
 	printf 'package main\n//go:noinline\nfunc work(n int) int { return n + 1 }\nfunc main() { work(1) }\n' >main.go
 	go build -o "$NAME" main.go
@@ -247,6 +247,12 @@ check_arguments() {
 	assert_contains "$output" "Go code"
 	run -0 "$REC" probe -x "./$NAME" -D 'main.work n'
 	assert_contains "$output" "/main_work "
+	local place
+	place=$(cut -d ' ' -f 2 <<<"$output")
+	strip "$NAME"
+	run -1 "$REC" probe -x "./$NAME" -D 'main.work%return'
+	assert_contains "$output" "Go code"
+	assert_contains "$("$REC" probe -x "./$NAME" -D main.work)" "$place"
 }
 
 @test "SDT markers come with their arguments and semaphores" {

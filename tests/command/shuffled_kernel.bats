@@ -1,0 +1,47 @@
+#!/usr/bin/env bats
+# A kernel that shuffles its functions at boot. Linking the same code in another order gives its kallsyms.
+
+load helpers
+load naming
+
+SOURCE=$WORKLOADS/probed/kernel.c
+
+setup_file() {
+	build_sample_at
+}
+
+# link_kernel FILE ADDRESS FUNCTION...
+link_kernel() {
+	local file=$1 address=$2
+	shift 2
+	echo "SECTIONS { . = $address; _text = .; .head : { LONG(0) } $(for name; do
+		echo ".text.$name ALIGN(64) : { *(.text.$name) }"
+	done) _etext = .; . = ALIGN(4096); .bss : { *(.bss) } }" >script
+	ld --build-id --no-warn-rwx-segments -e alpha -T script kernel.o -o "$file"
+}
+
+setup() {
+	enter_test_folder
+	cc -O2 -g -ffunction-sections -fcf-protection=none -fno-asynchronous-unwind-tables -c "$SOURCE" -o kernel.o
+	link_kernel vmlinux 0xffffffff81000000 alpha beta delta
+	link_kernel booted 0xffffffff9a000000 delta alpha beta
+	nm -n booted >kallsyms
+}
+
+@test "each function is matched to vmlinux by its own symbol, with its lines and inline frames" {
+	local name line
+	for name in alpha beta delta; do
+		line=$(grep -n "in $name" "$SOURCE" | cut -d: -f1)
+		sample_at '[kernel.kallsyms]_text' "$(build_id_of vmlinux)" ffffffff9a000000 "$(address_of booted $name)"
+		assert_names $name --kallsyms kallsyms --vmlinux vmlinux
+		assert_contains "$("$REP" --stdio -s srcline --kallsyms kallsyms --vmlinux vmlinux)" "kernel.c:$line"
+	done
+	assert_contains "$("$REP" annotate --stdio --kallsyms kallsyms --vmlinux vmlinux delta)" 'sink = 4'
+}
+
+@test "a probe is defined by its own symbol, not by its distance from _text" {
+	assert_equal "$("$REC" probe -k vmlinux -D beta -D inlined)" $'p:probe/beta beta+0\np:probe/inlined delta+0'
+	require_root
+	run -1 "$REC" probe -k vmlinux beta
+	assert_contains "$output" "is not the running kernel"
+}
