@@ -16,14 +16,12 @@ enum command_kind {
 	COMMAND_FLUSH,
 	COMMAND_BEGIN_FILE,
 	COMMAND_END_FILE,
-	COMMAND_SET_FEATURE,
 	COMMAND_STOP
 };
 
 struct command {
 	enum command_kind kind;
 	GBytes *bytes;
-	enum feature feature;
 	struct pipeline_file file;
 };
 
@@ -94,9 +92,6 @@ static void carry_out(struct processor *processor, const struct command *command
 		break;
 	case COMMAND_BEGIN_FILE:
 		processor_begin_file(processor, &command->file);
-		break;
-	case COMMAND_SET_FEATURE:
-		processor_set_feature(processor, command->feature, command->bytes);
 		break;
 	case COMMAND_END_FILE:
 	case COMMAND_STOP:
@@ -201,11 +196,6 @@ void pipeline_begin_file(struct pipeline *pipeline, const struct pipeline_file *
 void pipeline_end_file(struct pipeline *pipeline)
 {
 	queue(pipeline, (struct command){ COMMAND_END_FILE });
-}
-
-void pipeline_set_feature(struct pipeline *pipeline, enum feature feature, GBytes *payload)
-{
-	queue(pipeline, (struct command){ COMMAND_SET_FEATURE, payload, feature });
 }
 
 uint64_t pipeline_file_size(struct pipeline *pipeline)

@@ -94,9 +94,6 @@ void pipeline_begin_file(struct pipeline *pipeline, const struct pipeline_file *
 /** End the file, if there is one. It gets its build ids and names in the background, and then `finished` is called. */
 void pipeline_end_file(struct pipeline *pipeline);
 
-/** Add or replace a feature, in this file and later ones; takes @payload. SAMPLE_TIME and BUILD_ID are ours. */
-void pipeline_set_feature(struct pipeline *pipeline, enum feature feature, GBytes *payload);
-
 /** How large the latest file is so far; 0 from pipeline_begin_file() until the pipeline has got there. */
 uint64_t pipeline_file_size(struct pipeline *pipeline);
 

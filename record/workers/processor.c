@@ -19,7 +19,6 @@ struct processor {
 	struct unwinder *unwinder;
 	struct rewriter *rewriter;
 	GByteArray *encoded;
-	GBytes *later_features[FEATURE_COUNT];
 	struct output_file *file;
 	uint64_t time; /* of the latest record */
 	int64_t checkpoint_due_us, sweep_due_us;
@@ -100,8 +99,6 @@ void processor_destroy(struct processor *processor)
 {
 	if (!processor)
 		return;
-	for (size_t i = 0; i < FEATURE_COUNT; i++)
-		g_bytes_unref(processor->later_features[i]);
 	g_byte_array_unref(processor->encoded);
 	rewriter_destroy(processor->rewriter);
 	unwinder_destroy(processor->unwinder);
@@ -283,19 +280,7 @@ void processor_begin_file(struct processor *processor, const struct pipeline_fil
 		g_atomic_int_set(processor->context.failed, true);
 		return;
 	}
-	for (enum feature feature = 0; feature < FEATURE_COUNT; feature++)
-		if (processor->later_features[feature])
-			writer_set_feature(file->records.writer, feature,
-					   g_bytes_ref(processor->later_features[feature]));
 	rewriter_set_output(processor->rewriter, &file->records);
-}
-
-void processor_set_feature(struct processor *processor, enum feature feature, GBytes *payload)
-{
-	g_bytes_unref(processor->later_features[feature]);
-	processor->later_features[feature] = payload;
-	if (has_sound_file(processor))
-		writer_set_feature(processor->file->records.writer, feature, g_bytes_ref(payload));
 }
 
 uint64_t processor_file_size(const struct processor *processor)

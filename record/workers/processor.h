@@ -26,7 +26,6 @@ void processor_end_round(struct processor *processor);
 void processor_flush(struct processor *processor);
 void processor_begin_file(struct processor *processor, const struct pipeline_file *given);
 void processor_end_file(struct processor *processor);
-void processor_set_feature(struct processor *processor, enum feature feature, GBytes *payload);
 
 /** 0 without a file. */
 uint64_t processor_file_size(const struct processor *processor);
