@@ -61,6 +61,7 @@ static void drop_inner_labels(struct symbol_table *table)
 
 void symbol_table_finish(struct symbol_table *table)
 {
+	uint64_t reach = 0;
 	size_t kept = 0;
 
 	radix_sort(table->symbols, table->count, sizeof(struct symbol), offsetof(struct symbol, start));
@@ -78,7 +79,8 @@ void symbol_table_finish(struct symbol_table *table)
 
 			symbol->size = room <= UINT32_MAX ? room : to_next_page + PAGE_BYTES;
 		}
-		table->largest_size = MAX(table->largest_size, symbol->size);
+		symbol->overlapped = reach > symbol->start;
+		reach = MAX(reach, symbol->start + symbol->size);
 		table->symbols[kept++] = *symbol;
 	}
 	table->count = kept;
@@ -97,11 +99,9 @@ const struct symbol *symbol_table_holder(const struct symbol_table *table, uint6
 			high = middle;
 	}
 	for (size_t i = low; i-- > 0 && low - i <= NESTED_LIMIT;) {
-		uint64_t distance = address - table->symbols[i].start;
-
-		if (distance < table->symbols[i].size)
+		if (address - table->symbols[i].start < table->symbols[i].size)
 			return &table->symbols[i];
-		if (distance >= table->largest_size)
+		if (!table->symbols[i].overlapped)
 			break;
 	}
 	return NULL;

@@ -8,17 +8,17 @@
 
 struct symbol {
 	uint64_t start;
-	const char *name; /* borrowed; NULL adds no symbol, but an end past which none is extended */
-	uint32_t size;	  /* 0 if unknown, until the table is finished */
-	uint8_t binding;  /* STB_* */
-	uint8_t type;	  /* STT_* */
-	uint16_t section; /* its ELF section, or whatever else the source wants to remember */
+	const char *name;    /* borrowed; NULL adds no symbol, but an end past which none is extended */
+	uint32_t size;	     /* 0 if unknown, until the table is finished */
+	uint8_t binding : 4; /* STB_* */
+	uint8_t type : 4;    /* STT_* */
+	bool overlapped;     /* an earlier one reaches past its start; set when the table is finished */
+	uint16_t section;    /* its ELF section, or whatever else the source wants to remember */
 };
 
 struct symbol_table {
 	struct symbol *symbols; /* by rising address, once finished */
 	size_t count, capacity;
-	uint32_t largest_size;
 	GStringChunk *names; /* of symbols whose names had to be made up */
 };
 
