@@ -2,15 +2,17 @@
 
 #include "format/descriptor.h"
 
-#include <pthread.h>
+#include <sched.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 
 #define ROUND_INTERVAL_MS 100
 #define SHRUNK_ROUND_INTERVAL_MS 5
 #define RINGS_PER_THREAD 32
-#define URGENT_NICENESS (-20)
+#define LOWEST_REALTIME_PRIORITY 1
+#define SHORT_SLICE_NS 500000
 #define WAKEUPS_AT_ONCE 64
 #define WAKEUP_BURST 64
 #define PACED_BELOW_HZ 500
@@ -32,15 +34,32 @@ struct drain {
 	unsigned next_ring;
 };
 
-/* A woken reader must not queue behind the busy tasks that it samples. Without the privilege, it has to. */
+/* The kernel's struct sched_attr, which only the newest C libraries declare. */
+struct scheduling {
+	uint32_t size, policy;
+	uint64_t flags;
+	int32_t niceness;
+	uint32_t priority;
+	uint64_t slice_ns, deadline_ns, period_ns;
+};
+
+/*
+ * A woken reader must not queue behind the busy tasks that it samples. Niceness is no help: it counts only within a
+ * scheduling group, and there it starves the group's other tasks. Without the right to a real-time priority, a short
+ * time slice at least gets the CPU sooner.
+ */
 static void hurry_this_thread(const struct drain *drain)
 {
 	struct sched_param realtime = { .sched_priority = drain->opts.realtime_priority };
+	struct scheduling prompt = {
+		.size = sizeof(prompt),
+		.policy = sched_getscheduler(0),
+		.niceness = getpriority(PRIO_PROCESS, 0),
+		.slice_ns = SHORT_SLICE_NS,
+	};
 
-	if (realtime.sched_priority)
-		pthread_setschedparam(pthread_self(), SCHED_FIFO, &realtime);
-	else
-		setpriority(PRIO_PROCESS, gettid(), URGENT_NICENESS);
+	if (!realtime.sched_priority || sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &realtime) < 0)
+		syscall(SYS_sched_setattr, 0, &prompt, 0);
 }
 
 static void read_side_band(struct drain *drain, struct ring *ring)
@@ -188,6 +207,14 @@ static int64_t choose_pause_us(const struct header *header)
 	return pause_us;
 }
 
+/* A reader that each sample wakes may be woken by the samples of its own work, and never rest. */
+static bool wakes_for_each_sample(const struct header *header)
+{
+	const struct perf_event_attr *attr = &header_event(header, 0)->attr;
+
+	return attr->watermark && attr->wakeup_watermark < (unsigned)getpagesize();
+}
+
 static bool check_realtime(unsigned priority, GError **error)
 {
 	struct sched_param wanted = { .sched_priority = priority }, before;
@@ -223,6 +250,8 @@ struct drain *drain_create(struct ring_set *rings, const struct header *header, 
 	}
 	if (!check_realtime(opts->realtime_priority, error))
 		return NULL;
+	if (!opts->realtime_priority && !wakes_for_each_sample(header))
+		drain->opts.realtime_priority = LOWEST_REALTIME_PRIORITY;
 	if (drain->opts.threads > 1 &&
 	    !(drain->helpers = g_thread_pool_new(help, NULL, drain->opts.threads - 1, TRUE, error)))
 		return NULL;

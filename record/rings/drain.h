@@ -20,7 +20,7 @@ struct drain_sink {
 
 struct drain_opts {
 	unsigned threads;	    /* 0 chooses by the number of CPUs */
-	unsigned realtime_priority; /* 0 for none */
+	unsigned realtime_priority; /* 0 takes the lowest, if we may */
 	struct drain_sink sink;
 };
 

@@ -34,7 +34,8 @@ static void say_lowered_rate(const struct budget *budget, const struct budget_re
 	    (budget->dump_bytes + 512) / 1024, room);
 }
 
-static struct ring_sizes apply_budget(const struct session_opts *opts, const struct target *target)
+static bool apply_budget(const struct session_opts *opts, const struct target *target, struct ring_sizes *sizes,
+			 GError **error)
 {
 	struct sampling *sampling = opts->sampling;
 	size_t cpus = target->cpus->len;
@@ -52,6 +53,9 @@ static struct ring_sizes apply_budget(const struct session_opts *opts, const str
 
 	struct budget budget = budget_choose(&request);
 
+	if (budget.dump_bytes >= budget.rings.samples)
+		return fail(error, "a ring of %zu KB cannot hold a stack dump of %u bytes; use a larger -m",
+			    budget.rings.samples / 1024, budget.dump_bytes);
 	if (!request.frequency_hz && budget.frequency_hz < SAMPLING_DEFAULT_HZ) {
 		sampling->default_frequency_hz = budget.frequency_hz;
 		if (!opts->quiet)
@@ -60,7 +64,8 @@ static struct ring_sizes apply_budget(const struct session_opts *opts, const str
 	sampling->default_dump_bytes = budget.dump_bytes;
 	sampling->rateless_dump_bytes = sampling->rateless_dump_bytes ?: budget.rateless_dump_bytes;
 	sampling->wakeup_bytes = sampling->wakeup_bytes ?: budget.rings.samples / WAKEUPS_PER_RING;
-	return budget.rings;
+	*sizes = budget.rings;
+	return true;
 }
 
 /* 0 once it has been merged into the first event. */
@@ -120,9 +125,9 @@ static bool open_events(struct capture *capture, GError **error)
 {
 	const struct session_opts *opts = capture->opts;
 	struct live_event *waiting = opts->off_cpu ? off_cpu_add_event(opts->events) : NULL;
-	struct ring_sizes sizes = apply_budget(opts, capture->target);
+	struct ring_sizes sizes = { 0 };
 
-	if (!configure_events(capture, waiting, error) ||
+	if (!apply_budget(opts, capture->target, &sizes, error) || !configure_events(capture, waiting, error) ||
 	    !event_list_open(opts->events, capture->crowd ? crowd_cpus(capture->crowd) : capture->target, error) ||
 	    !(capture->rings = ring_set_create(opts->events, sizes, error)) ||
 	    !event_list_describe(opts->events, capture->header, error))
