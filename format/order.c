@@ -7,7 +7,6 @@ struct run {
 	struct record head; /* the first that has not left */
 	const uint8_t *end;
 	uint64_t arrival;
-	GBytes *owner;
 	bool inflated;
 };
 
@@ -30,7 +29,7 @@ struct order *order_create(const struct header *header)
 
 static void run_free(struct run *run)
 {
-	g_bytes_unref(run->owner);
+	g_bytes_unref(run->head.owner);
 	g_free(run);
 }
 
@@ -86,8 +85,9 @@ static struct run *start_run(struct order *order, const struct window *window, c
 	struct run *run = g_new(struct run, 1);
 	size_t at = order->count++;
 
-	*run = (struct run){ *head, NULL, order->arrivals++, g_bytes_ref(window->owner), window->inflated };
+	*run = (struct run){ *head, NULL, order->arrivals++, window->inflated };
 	run->head.offset = window->offset;
+	run->head.owner = g_bytes_ref(window->owner);
 	if (order->count > order->capacity) {
 		order->capacity = 2 * order->count;
 		order->heap = g_renew(struct run *, order->heap, order->capacity);
@@ -107,7 +107,7 @@ static inline __attribute__((always_inline)) bool is_accepted(const struct order
 static void push_runs(struct order *order, struct window *window, bool tools_too)
 {
 	const uint8_t *end = window->at + window->left;
-	struct record head, next;
+	struct record head = { 0 }, next;
 
 	drop_departed_head(order);
 	while (is_accepted(order, window->at, end, tools_too, &head)) {

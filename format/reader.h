@@ -32,13 +32,14 @@ const struct record *reader_next(struct reader *reader);
 /** Stop at @record, whose body a decoder has refused: the rest counts as damaged. */
 void reader_reject(struct reader *reader, const struct record *record);
 
+/** What was skipped, and why the records ended, is known once reader_next() has returned NULL. */
 struct reader_status {
 	const char *name;
-	bool is_pipe;			 /* by format, wherever it is stored */
-	bool unfinished;		 /* its recorder was killed before it wrote the header */
-	GError *damage;			 /* why the records ended early, with the file and the offset; or NULL */
-	uint64_t data_offset, data_size; /* the size is 0 if unknown */
-	uint64_t bytes_read;
+	bool is_pipe;			    /* by format, wherever it is stored */
+	bool unfinished;		    /* its recorder was killed before it wrote the header */
+	GError *damage;			    /* why the records ended early, with the file and the offset; or NULL */
+	uint64_t data_offset, data_size;    /* the size is 0 if unknown */
+	uint64_t bytes_read;		    /* roughly, until the end */
 	uint64_t counts[RECORD_TYPE_COUNT]; /* records read so far, by type */
 	uint64_t unknown_records;	    /* of other types, or of no event of this recording */
 	uint64_t aux_bytes;		    /* hardware trace data that was skipped */

@@ -35,6 +35,7 @@ bool record_view(const struct header *header, const void *bytes, size_t availabl
 	bool whole = record_view_inline(header, bytes, available, record);
 
 	record->offset = 0;
+	record->owner = NULL;
 	if (record->type < RECORD_SIMPLEPERF_FIRST || record->type > RECORD_SIMPLEPERF_LAST)
 		return whole;
 	record->size = record_extent(bytes, available, header->swapped);

@@ -18,6 +18,7 @@ struct record {
 	uint64_t time;		   /* 0 if it has none */
 	const struct event *event; /* NULL for a tool's record */
 	uint64_t offset;	   /* in the file; within compressed data, that of the record around it */
+	GBytes *owner;		   /* from a queue: a reference to this keeps the bytes */
 };
 
 /** Who wrote a record, and when: the trailer of one that is no sample. Absent fields are 0. */

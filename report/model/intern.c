@@ -76,6 +76,11 @@ static void grow_sequences(struct sequence_table *table, size_t capacity)
 	table->entries = g_renew(struct span, table->entries, capacity / 2);
 }
 
+void sequence_table_reserve(struct sequence_table *table, uint32_t count)
+{
+	grow_sequences(table, MAX(UINT64_C(2) << g_bit_storage(count), FIRST_CAPACITY));
+}
+
 static struct span keep(struct sequence_table *table, const void *bytes, size_t size)
 {
 	size_t room = round_up(size + 1, sizeof(uint64_t));
@@ -96,10 +101,19 @@ static struct span keep(struct sequence_table *table, const void *bytes, size_t 
 	return (struct span){ copy, size };
 }
 
+uint32_t sequence_hash(const void *bytes, size_t size)
+{
+	return XXH3_64bits(bytes, size);
+}
+
 uint32_t sequence_table_intern(struct sequence_table *table, const void *bytes, size_t size)
 {
+	return sequence_table_intern_hashed(table, bytes, size, sequence_hash(bytes, size));
+}
+
+uint32_t sequence_table_intern_hashed(struct sequence_table *table, const void *bytes, size_t size, uint32_t hash)
+{
 	size_t capacity = next_capacity(table->count, table->mask);
-	uint32_t hash = XXH3_64bits(bytes, size);
 
 	if (G_UNLIKELY(capacity))
 		grow_sequences(table, capacity);

@@ -3,6 +3,12 @@
 
 #include "format/cursor.h"
 
+/** A GArray that will not move while it is of a usual size. The room costs only address space until it is used. */
+static inline GArray *growing_array_new(size_t element_size)
+{
+	return g_array_sized_new(FALSE, FALSE, element_size, (8 << 20) / element_size);
+}
+
 struct pair_slot {
 	uint64_t wide;
 	uint32_t narrow;
@@ -57,7 +63,18 @@ struct sequence_table {
 };
 
 void sequence_table_deinit(struct sequence_table *table);
+/** Make room for @count entries in an empty table, which saves growing it. */
+void sequence_table_reserve(struct sequence_table *table, uint32_t count);
 uint32_t sequence_table_intern(struct sequence_table *table, const void *bytes, size_t size);
+
+/* The same in steps, for a caller that has several to intern. */
+uint32_t sequence_hash(const void *bytes, size_t size);
+uint32_t sequence_table_intern_hashed(struct sequence_table *table, const void *bytes, size_t size, uint32_t hash);
+
+static inline void sequence_table_prefetch(const struct sequence_table *table, uint32_t hash)
+{
+	__builtin_prefetch(&table->slots[hash & table->mask]);
+}
 
 static inline struct span sequence_table_at(const struct sequence_table *table, uint32_t id)
 {

@@ -126,12 +126,12 @@ struct labels *labels_create(const struct profile *profile)
 	labels->symbolizer = profile->inputs->symbolizer;
 	labels->detail = inputs_detail(profile->inputs, profile->opts.detail);
 	labels->inlines = profile->inputs->opts->inlines != CHOICE_NO;
-	labels->list = g_array_new(FALSE, TRUE, sizeof(struct label));
+	labels->list = g_array_sized_new(FALSE, FALSE, sizeof(struct label), locations_count(profile->locations));
 	labels->places = g_array_new(FALSE, FALSE, sizeof(struct label_place));
 	labels->ids = g_array_new(FALSE, FALSE, sizeof(label_id));
 	labels->frames = g_array_new(FALSE, FALSE, sizeof(struct frame));
 	labels->function_labels = g_array_new(FALSE, FALSE, sizeof(label_id));
-	g_array_set_size(labels->list, 1); /* LABEL_CUT */
+	g_array_append_vals(labels->list, &(struct label){ 0 }, 1); /* LABEL_CUT */
 	labels_update(labels);
 	return labels;
 }

@@ -4,7 +4,7 @@ struct locations *locations_create(void)
 {
 	struct locations *locations = g_new0(struct locations, 1);
 
-	locations->list = g_array_new(FALSE, FALSE, sizeof(struct located));
+	locations->list = growing_array_new(sizeof(struct located));
 	return locations;
 }
 

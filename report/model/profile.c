@@ -3,6 +3,7 @@
 #include "common/cli/escape.h"
 #include "format/features.h"
 #include "report/model/payload_text.h"
+#include "report/model/row_table.h"
 
 #define TEXT_COLUMNS (COLUMN_BIT(COLUMN_PAYLOAD) | (COLUMN_BIT(COLUMN_COUNT) - COLUMN_BIT(COLUMN_FIRST_FIELD)))
 #define LOCATION_COLUMNS (COLUMN_BIT(COLUMN_BRANCH_FROM) | COLUMN_BIT(COLUMN_BRANCH_TO) | COLUMN_BIT(COLUMN_DATA))
@@ -15,14 +16,13 @@ struct key {
 };
 
 struct profile_tables {
-	struct sequence_table keys, stacks, texts;
-	struct pair_table rows;
+	struct sequence_table keys, texts;
+	struct row_table rows;
 	enum column columns[COLUMN_COUNT];
 	uint8_t place[COLUMN_COUNT]; /* of each column in a key */
 	size_t column_count;
 	struct pair_table key_steps; /* (a value, the step before it): a faster way to a key than hashing all of it */
 	GArray *step_keys;	     /* uint32_t, by a last step: its key */
-	GArray *scratch;	     /* location_id */
 
 	/* Of the stream that is being added. */
 	struct stream *stream;
@@ -37,19 +37,6 @@ static void event_clear(void *event)
 	g_free(((struct profile_event *)event)->name);
 }
 
-/* A stack is kept as its frames and then its cause of being cut. */
-static stack_id intern_stack(struct profile_tables *tables, struct stack stack)
-{
-	GArray *scratch = tables->scratch;
-
-	if (scratch->len <= stack.depth)
-		g_array_set_size(scratch, stack.depth + 1);
-	if (stack.depth)
-		memmove(scratch->data, stack.frames, stack.depth * sizeof(location_id));
-	g_array_index(scratch, location_id, stack.depth) = stack.cut;
-	return sequence_table_intern(&tables->stacks, scratch->data, (stack.depth + 1) * sizeof(location_id));
-}
-
 struct profile *profile_create(struct inputs *inputs, const struct profile_opts *opts)
 {
 	struct profile *profile = g_new0(struct profile, 1);
@@ -60,10 +47,10 @@ struct profile *profile_create(struct inputs *inputs, const struct profile_opts 
 	profile->locations = locations_create();
 	profile->events = g_array_new(FALSE, TRUE, sizeof(struct profile_event));
 	g_array_set_clear_func(profile->events, event_clear);
-	profile->rows = g_array_new(FALSE, FALSE, sizeof(struct row));
+	profile->rows = growing_array_new(sizeof(struct row));
 	profile->timeline = g_array_new(FALSE, FALSE, sizeof(struct moment));
 	profile->tables = tables;
-	tables->scratch = g_array_new(FALSE, FALSE, sizeof(location_id));
+	row_table_init(&tables->rows, profile->rows, opts->timeline ? profile->timeline : NULL);
 	tables->event_ids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
 	tables->step_keys = g_array_new(FALSE, TRUE, sizeof(uint32_t));
 	for (enum column column = 0; column < COLUMN_COUNT; column++) {
@@ -72,7 +59,6 @@ struct profile *profile_create(struct inputs *inputs, const struct profile_opts 
 			tables->place[column] = tables->column_count;
 		}
 	}
-	intern_stack(tables, (struct stack){ 0 });
 	return profile;
 }
 
@@ -85,12 +71,10 @@ void profile_destroy(struct profile *profile)
 
 	payload_text_destroy(tables->payloads);
 	sequence_table_deinit(&tables->keys);
-	sequence_table_deinit(&tables->stacks);
 	sequence_table_deinit(&tables->texts);
-	pair_table_deinit(&tables->rows);
+	row_table_deinit(&tables->rows);
 	pair_table_deinit(&tables->key_steps);
 	g_array_unref(tables->step_keys);
-	g_array_unref(tables->scratch);
 	g_array_unref(tables->event_ids);
 	g_free(tables);
 	locations_destroy(profile->locations);
@@ -224,7 +208,7 @@ static inline uint32_t key_of(struct profile *profile, uint32_t event, const str
 			      const struct branch *branch)
 {
 	struct profile_tables *tables = profile->tables;
-	uint32_t step = pair_table_intern(&tables->key_steps, event, NO_ID);
+	uint32_t step = tables->column_count ? ~event : pair_table_intern(&tables->key_steps, 0, ~event);
 	struct key key;
 
 	key.values[0] = event;
@@ -239,33 +223,28 @@ static inline uint32_t key_of(struct profile *profile, uint32_t event, const str
 	return g_array_index(tables->step_keys, uint32_t, step);
 }
 
-static inline uint32_t add_row(struct profile *profile, struct row added)
+static inline struct queued_row *queue_row(struct profile *profile, uint32_t event, uint32_t key, location_id ip,
+					   uint64_t period)
 {
-	uint32_t id = pair_table_intern(&profile->tables->rows, (uint64_t)added.key << 32 | added.stack, added.ip);
+	struct queued_row *queued = row_table_queue(&profile->tables->rows);
 
-	if (G_UNLIKELY(id == profile->rows->len)) {
-		g_array_append_val(profile->rows, added);
-	} else {
-		g_array_index(profile->rows, struct row, id).samples += added.samples;
-		g_array_index(profile->rows, struct row, id).period += added.period;
-	}
-	event_at(profile, added.event)->samples += added.samples;
-	event_at(profile, added.event)->period += added.period;
-	return id;
+	queued->row = (struct row){ key, ip, 0, event, 1, period };
+	event_at(profile, event)->samples++;
+	event_at(profile, event)->period += period;
+	return queued;
 }
 
-static void add_branches(struct profile *profile, uint32_t event, const struct stream_item *item)
+static void queue_branches(struct profile *profile, uint32_t event, const struct stream_item *item)
 {
 	for (size_t i = 0; i < sample_branch_count(item->sample); i++) {
 		struct branch branch = sample_branch(item->sample, i);
-
 		location_id from = stream_locate(profile->tables->stream, branch.from);
 
-		add_row(profile, (struct row){ key_of(profile, event, item, &branch), from, 0, event, 1, 1 });
+		queue_row(profile, event, key_of(profile, event, item, &branch), from, 1)->time = item->sample->time;
 	}
 }
 
-void profile_add(struct profile *profile, struct stream *stream, const struct stream_item *item)
+void profile_queue(struct profile *profile, struct stream *stream, const struct stream_item *item)
 {
 	static const struct branch no_branch;
 	struct profile_tables *tables = profile->tables;
@@ -283,21 +262,27 @@ void profile_add(struct profile *profile, struct stream *stream, const struct st
 
 	event_at(profile, event)->taken++;
 	if (G_UNLIKELY(profile->opts.branches)) {
-		add_branches(profile, event, item);
+		queue_branches(profile, event, item);
 		return;
 	}
 
-	struct row row = { key_of(profile, event, item, &no_branch), item->ip, 0, event, 1, sample->period };
+	uint64_t period = sample->period;
 
 	if (G_UNLIKELY(profile->opts.by_weight))
-		row.period = MAX(sample_weight_part(sample->event->attr.sample_type, sample->weight, WEIGHT_MAIN), 1);
+		period = MAX(sample_weight_part(sample->event->attr.sample_type, sample->weight, WEIGHT_MAIN), 1);
+
+	struct queued_row *queued =
+		queue_row(profile, event, key_of(profile, event, item, &no_branch), item->ip, period);
+
+	queued->time = sample->time;
 	if (item->depth)
-		row.stack = intern_stack(tables, (struct stack){ item->stack, item->depth, item->cut });
+		row_table_queue_stack(&tables->rows, queued, (struct stack){ item->stack, item->depth, item->cut });
+}
 
-	struct moment moment = { sample->time, sample->period, add_row(profile, row) };
-
-	if (G_UNLIKELY(profile->opts.timeline))
-		g_array_append_val(profile->timeline, moment);
+void profile_add(struct profile *profile, struct stream *stream, const struct stream_item *item)
+{
+	profile_queue(profile, stream, item);
+	row_table_flush(&profile->tables->rows);
 }
 
 static struct key key_at(const struct profile *profile, uint32_t id)
@@ -333,6 +318,7 @@ void profile_end_stream(struct profile *profile, struct stream *stream)
 
 	if (tables->stream != stream)
 		begin_stream(profile, stream);
+	row_table_flush(&tables->rows);
 	learn_events(profile);
 	for (uint32_t i = 0; i < tables->event_ids->len; i++)
 		weight_add(&event_at(profile, g_array_index(tables->event_ids, uint32_t, i))->hidden,
@@ -344,11 +330,6 @@ void profile_end_stream(struct profile *profile, struct stream *stream)
 	g_array_set_size(tables->event_ids, 0);
 	tables->stream = NULL;
 }
-
-/* The ids in this profile of what another holds. */
-struct translation {
-	uint32_t *events, *locations, *keys, *stacks;
-};
 
 /* An event goes to the first of its name that the other's earlier events have not taken. */
 static void translate_events(struct profile *profile, const struct profile *other, uint32_t *ids)
@@ -366,37 +347,40 @@ static void translate_events(struct profile *profile, const struct profile *othe
 			taken[id] = true;
 		else
 			id = add_event(profile, event->name, &event->attr, profile->events->len);
+		event_at(profile, id)->samples += event->samples;
+		event_at(profile, id)->period += event->period;
 		event_at(profile, id)->taken += event->taken;
 		weight_add(&event_at(profile, id)->hidden, event->hidden);
 		ids[i] = id;
 	}
 }
 
-static uint32_t translate_key(struct profile *profile, struct key key, const struct translation *ids)
+static uint32_t translate_key(struct profile *profile, struct key key, const uint32_t *events,
+			      const uint32_t *locations)
 {
 	struct profile_tables *tables = profile->tables;
 
-	key.values[0] = ids->events[key.values[0]];
+	key.values[0] = events[key.values[0]];
 	for (size_t i = 0; i < tables->column_count; i++) {
 		uint64_t *value = &key.values[i + 1];
 		const char *text = (const char *)(uintptr_t)*value;
 
 		if (COLUMN_BIT(tables->columns[i]) & LOCATION_COLUMNS)
-			*value = ids->locations[*value];
+			*value = locations[*value];
 		else if (COLUMN_BIT(tables->columns[i]) & TEXT_COLUMNS)
 			*value = (uintptr_t)sequence_table_text(&tables->texts, text, strlen(text));
 	}
 	return intern_key(tables, &key);
 }
 
-static stack_id translate_stack(struct profile *profile, struct stack stack, const struct translation *ids)
+static stack_id translate_stack(struct profile *profile, struct stack stack, const uint32_t *locations, GArray *scratch)
 {
-	GArray *scratch = g_array_set_size(profile->tables->scratch, stack.depth + 1);
+	location_id *frames = (location_id *)g_array_set_size(scratch, stack.depth + 1)->data;
 
 	for (size_t i = 0; i < stack.depth; i++)
-		g_array_index(scratch, location_id, i) = ids->locations[stack.frames[i]];
-	stack.frames = (const location_id *)scratch->data;
-	return intern_stack(profile->tables, stack);
+		frames[i] = locations[stack.frames[i]];
+	frames[stack.depth] = stack.cut;
+	return row_table_intern_stack(&profile->tables->rows, frames, stack.depth + 1);
 }
 
 void profile_merge(struct profile *profile, const struct profile *other)
@@ -406,7 +390,7 @@ void profile_merge(struct profile *profile, const struct profile *other)
 	g_autofree uint32_t *keys = g_new(uint32_t, profile_key_count(other));
 	g_autofree uint32_t *stacks = g_new(uint32_t, profile_stack_count(other));
 	g_autofree uint32_t *rows = g_new(uint32_t, other->rows->len);
-	struct translation ids = { events, locations, keys, stacks };
+	g_autoptr(GArray) scratch = g_array_new(FALSE, FALSE, sizeof(location_id));
 
 	translate_events(profile, other, events);
 	for (location_id i = 0; i < locations_count(other->locations); i++) {
@@ -415,14 +399,15 @@ void profile_merge(struct profile *profile, const struct profile *other)
 		locations[i] = locations_intern(profile->locations, located_location(located), located->mode);
 	}
 	for (uint32_t i = 0; i < profile_key_count(other); i++)
-		keys[i] = translate_key(profile, key_at(other, i), &ids);
+		keys[i] = translate_key(profile, key_at(other, i), events, locations);
 	for (stack_id i = 0; i < profile_stack_count(other); i++)
-		stacks[i] = translate_stack(profile, profile_stack(other, i), &ids);
+		stacks[i] = translate_stack(profile, profile_stack(other, i), locations, scratch);
 	for (size_t i = 0; i < other->rows->len; i++) {
 		struct row row = g_array_index(other->rows, struct row, i);
 
-		rows[i] = add_row(profile, (struct row){ keys[row.key], locations[row.ip], stacks[row.stack],
-							 events[row.event], row.samples, row.period });
+		rows[i] = row_table_add(&profile->tables->rows,
+					&(struct row){ keys[row.key], locations[row.ip], stacks[row.stack],
+						       events[row.event], row.samples, row.period });
 	}
 	for (size_t i = 0; i < other->timeline->len; i++) {
 		struct moment moment = g_array_index(other->timeline, struct moment, i);
@@ -433,6 +418,12 @@ void profile_merge(struct profile *profile, const struct profile *other)
 	losses_add(&profile->losses, &other->losses);
 	profile->first_time = MIN(profile->first_time ?: other->first_time, other->first_time ?: profile->first_time);
 	profile->last_time = MAX(profile->last_time, other->last_time);
+}
+
+void profile_seal(struct profile *profile)
+{
+	pair_table_deinit(&profile->locations->table);
+	row_table_seal(&profile->tables->rows);
 }
 
 size_t profile_key_count(const struct profile *profile)
@@ -455,16 +446,12 @@ const char *profile_text(const struct profile *profile, const struct row *row, e
 
 size_t profile_stack_count(const struct profile *profile)
 {
-	return profile->tables->stacks.count;
+	return profile->tables->rows.stacks.count;
 }
 
 struct stack profile_stack(const struct profile *profile, stack_id id)
 {
-	struct span bytes = sequence_table_at(&profile->tables->stacks, id);
-	struct stack stack = { (const void *)bytes.bytes, bytes.size / sizeof(location_id) - 1 };
-
-	stack.cut = stack.frames[stack.depth];
-	return stack;
+	return row_table_stack(&profile->tables->rows, id);
 }
 
 struct stack profile_row_stack(const struct profile *profile, const struct row *row)

@@ -103,11 +103,17 @@ DEFINE_OWNED(profile)
 struct profile *profile_create(struct inputs *inputs, const struct profile_opts *opts);
 void profile_add(struct profile *profile, struct stream *stream, const struct stream_item *item);
 
+/** Like profile_add(), and faster, but the sample may not show until profile_end_stream(). */
+void profile_queue(struct profile *profile, struct stream *stream, const struct stream_item *item);
+
 /** Take in what is known only once @stream has ended. */
 void profile_end_stream(struct profile *profile, struct stream *stream);
 
 /** Add the rows of @other, which has the same options. */
 void profile_merge(struct profile *profile, const struct profile *other);
+
+/** Give up the means to add anything, which take as much memory as the rows. */
+void profile_seal(struct profile *profile);
 
 size_t profile_key_count(const struct profile *profile);
 

@@ -29,7 +29,7 @@ static struct profile *load_one(struct inputs *inputs, size_t index, const struc
 	const struct reader_status *status = reader_status(stream_reader(stream));
 
 	for (const struct stream_item *item; (item = stream_next(stream));) {
-		profile_add(profile, stream, item);
+		profile_queue(profile, stream, item);
 		if (++count % SAMPLES_PER_PROGRESS == 0 && inputs->list->len == 1)
 			progress_update(&progress, status->bytes_read, status->data_size);
 	}
@@ -81,5 +81,10 @@ static struct profile *load_many(struct inputs *inputs, const struct profile_opt
 
 struct profile *profile_load(struct inputs *inputs, const struct profile_opts *opts, GError **error)
 {
-	return inputs->list->len == 1 ? load_one(inputs, 0, opts, error) : load_many(inputs, opts, error);
+	struct profile *profile =
+		inputs->list->len == 1 ? load_one(inputs, 0, opts, error) : load_many(inputs, opts, error);
+
+	if (profile)
+		profile_seal(profile);
+	return profile;
 }

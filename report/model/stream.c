@@ -140,7 +140,8 @@ static location_id locate_anew(struct stream *stream, const struct chain_frame *
 	else if (location.object->kind == OBJECT_UNKNOWN)
 		location.offset = stream->opts.one_unknown ? 0 : frame->runtime_addr; /* only ever shown */
 	recent->location = locations_intern(stream->locations, location, frame->mode);
-	if (recent->location == known)
+	/* Views of a tracepoint without stacks show its payload. If one does ask for a name, it is loaded then. */
+	if (recent->location == known && (stream->item.sample->chain.count || !stream->item.sample->raw.size))
 		prefetch(stream, location.object);
 	return recent->location;
 }

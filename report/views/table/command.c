@@ -80,6 +80,7 @@ int report_command(int argc, char **argv)
 	const struct cli_group groups[] = {
 		{ "Output", options, &settings },
 		{ "Table", report_options, &settings.report },
+		{ "Annotation in the browser", annotation_options, &settings.annotation },
 		{ "Input", input_options, &settings.input },
 		{ 0 },
 	};
@@ -99,6 +100,6 @@ int report_command(int argc, char **argv)
 	bool done = run(&settings, &error);
 
 	input_opts_deinit(&settings.input);
-	g_clear_pointer(&settings.annotation.source_prefixes, g_ptr_array_unref);
+	annotation_opts_deinit(&settings.annotation);
 	return done ? EXIT_SUCCESS : say_error(error);
 }

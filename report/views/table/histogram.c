@@ -162,8 +162,8 @@ static uint32_t add_entry(struct histogram *histogram, uint32_t context, uint32_
 	uint32_t id = histogram->entries->len;
 
 	g_array_append_vals(histogram->entries, &(struct entry){ context, place_id, id }, 1);
-	if (histogram->weights->len < (id + 1) * histogram->opts.event_count)
-		g_array_set_size(histogram->weights, (id + id / 8 + 16) * histogram->opts.event_count);
+	for (size_t member = 0; member < histogram->opts.event_count; member++)
+		g_array_append_vals(histogram->weights, &(struct entry_weights){ 0 }, 1);
 	if (place->first_entry_after) {
 		pair_table_add(&histogram->later_entries, context, place_id);
 		g_array_append_val(histogram->later_entry_ids, id);
@@ -245,6 +245,8 @@ static void add_member(struct builder *builder, size_t member)
 	struct weight *total = &g_array_index(histogram->totals, struct weight, member);
 
 	sequence_table_deinit(&histogram->chains);
+	if (opts->children || opts->graphs)
+		sequence_table_reserve(&histogram->chains, MIN(event->samples, profile->rows->len) / 2);
 	g_array_set_size(histogram->chain_weights, 0);
 	for (uint32_t i = 0; event->samples && i < profile->rows->len; i++) {
 		const struct row *row = &g_array_index(profile->rows, struct row, i);
@@ -294,11 +296,12 @@ struct histogram *histogram_create(const struct profile *profile, struct labels 
 
 	histogram->keys = (struct key_context){ profile, labels };
 	histogram->opts = *opts;
-	histogram->entries = g_array_new(FALSE, FALSE, sizeof(struct entry));
+	histogram->entries = g_array_sized_new(FALSE, FALSE, sizeof(struct entry), labels_count(labels));
 	histogram->totals = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(struct weight)), opts->event_count);
 	histogram->steps = g_array_new(FALSE, TRUE, sizeof(struct step));
-	histogram->chain_weights = g_array_new(FALSE, FALSE, sizeof(struct weight));
-	histogram->weights = g_array_new(FALSE, TRUE, sizeof(struct entry_weights));
+	histogram->chain_weights = g_array_sized_new(FALSE, FALSE, sizeof(struct weight),
+						     opts->children || opts->graphs ? profile->rows->len : 0);
+	histogram->weights = g_array_sized_new(FALSE, FALSE, sizeof(struct entry_weights), labels_count(labels));
 	histogram->places = g_array_new(FALSE, TRUE, sizeof(struct place));
 	histogram->context_rows = g_array_new(FALSE, FALSE, sizeof(uint32_t));
 	histogram->later_entry_ids = g_array_new(FALSE, FALSE, sizeof(uint32_t));

@@ -31,19 +31,22 @@ static void append_key(struct histogram *histogram, const struct entry *entry, c
 static int widest_value(struct histogram *histogram, const struct table_column *column, size_t entry_count)
 {
 	bool of_row = column->key->of_row;
-	g_autofree bool *measured = g_new0(bool, of_row ? histogram->contexts.count : histogram->places->len);
+	size_t count = of_row ? histogram->contexts.count : histogram->places->len, widest = strlen(column->heading);
+	g_autofree bool *shown = g_new0(bool, count);
 	g_autoptr(GString) text = g_string_new(NULL);
-	size_t widest = strlen(column->heading);
+	uint64_t last_value = UINT64_MAX;
 
-	for (size_t i = 0; i < entry_count; i++) {
-		const struct entry *entry = histogram_entry(histogram, i);
-		bool *done = &measured[of_row ? entry->context : entry->place];
+	for (size_t i = 0; i < entry_count; i++)
+		shown[of_row ? histogram_entry(histogram, i)->context : histogram_entry(histogram, i)->place] = true;
+	/* In the order of their ids, which is that of memory, and in which equal values come in runs. */
+	for (uint32_t id = 0; id < count; id++) {
+		uint64_t value = shown[id] ? histogram_value(histogram, &(struct entry){ id, id }, column) : last_value;
 
-		if (*done)
+		if (value == last_value)
 			continue;
-		*done = true;
+		last_value = value;
 		text->len = 0;
-		append_key(histogram, entry, column, text);
+		column->key->kind->format(&histogram->keys, value, text);
 		widest = MAX(widest, text->len);
 	}
 	return widest;

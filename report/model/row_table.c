@@ -1,0 +1,138 @@
+#include "report/model/row_table.h"
+
+void row_table_init(struct row_table *table, GArray *rows, GArray *timeline)
+{
+	table->rows = rows;
+	table->timeline = timeline;
+	table->first_rows[0] = g_array_new(FALSE, TRUE, sizeof(uint32_t));
+	table->first_rows[1] = g_array_new(FALSE, TRUE, sizeof(uint32_t));
+	table->later_row_ids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+	table->frames = g_array_new(FALSE, FALSE, sizeof(location_id));
+	row_table_intern_stack(table, &(location_id){ CUT_NONE }, 1);
+}
+
+void row_table_seal(struct row_table *table)
+{
+	g_clear_pointer(&table->first_rows[0], g_array_unref);
+	g_clear_pointer(&table->first_rows[1], g_array_unref);
+	g_clear_pointer(&table->later_row_ids, g_array_unref);
+	g_clear_pointer(&table->frames, g_array_unref);
+	g_clear_pointer(&table->stacks.slots, g_free);
+	pair_table_deinit(&table->later_rows);
+}
+
+void row_table_deinit(struct row_table *table)
+{
+	row_table_seal(table);
+	sequence_table_deinit(&table->stacks);
+}
+
+stack_id row_table_intern_stack(struct row_table *table, const location_id *frames_and_cut, size_t count)
+{
+	return sequence_table_intern(&table->stacks, frames_and_cut, count * sizeof(location_id));
+}
+
+struct stack row_table_stack(const struct row_table *table, stack_id id)
+{
+	struct span bytes = sequence_table_at(&table->stacks, id);
+	struct stack stack = { (const void *)bytes.bytes, bytes.size / sizeof(location_id) - 1 };
+
+	stack.cut = stack.frames[stack.depth];
+	return stack;
+}
+
+static inline uint32_t *first_row_of(struct row_table *table, const struct row *row)
+{
+	GArray *firsts = table->first_rows[row->stack != 0];
+	uint32_t index = row->stack ?: row->ip;
+
+	if (G_UNLIKELY(index >= firsts->len))
+		g_array_set_size(firsts, index + index / 8 + 64);
+	return &g_array_index(firsts, uint32_t, index);
+}
+
+/* The index of the row like @wanted; that of the next row if there is none yet. */
+static inline uint32_t find_row(struct row_table *table, const struct row *wanted)
+{
+	uint32_t *first = first_row_of(table, wanted);
+
+	if (G_UNLIKELY(!*first)) {
+		*first = table->rows->len + 1;
+		return *first - 1;
+	}
+
+	const struct row *row = &g_array_index(table->rows, struct row, *first - 1);
+
+	if (row->key == wanted->key && row->ip == wanted->ip)
+		return *first - 1;
+
+	uint32_t later = pair_table_intern(&table->later_rows, (uint64_t)wanted->key << 32 | wanted->stack, wanted->ip);
+
+	if (later == table->later_row_ids->len)
+		g_array_append_val(table->later_row_ids, table->rows->len);
+	return g_array_index(table->later_row_ids, uint32_t, later);
+}
+
+uint32_t row_table_add(struct row_table *table, const struct row *row)
+{
+	uint32_t index = find_row(table, row);
+
+	if (G_UNLIKELY(index == table->rows->len)) {
+		g_array_append_vals(table->rows, row, 1);
+	} else {
+		g_array_index(table->rows, struct row, index).samples += row->samples;
+		g_array_index(table->rows, struct row, index).period += row->period;
+	}
+	return index;
+}
+
+void row_table_queue_stack(struct row_table *table, struct queued_row *queued, struct stack stack)
+{
+	size_t end = table->frames_used + stack.depth + 1;
+
+	if (G_UNLIKELY(end > table->frames->len))
+		g_array_set_size(table->frames, 2 * end);
+
+	location_id *frames = &g_array_index(table->frames, location_id, table->frames_used);
+
+	for (uint32_t i = 0; i < stack.depth; i++)
+		frames[i] = stack.frames[i];
+	frames[stack.depth] = stack.cut;
+	queued->stack_start = table->frames_used;
+	queued->stack_size = (stack.depth + 1) * sizeof(location_id);
+	table->frames_used = end;
+}
+
+static void intern_queued_stacks(struct row_table *table, struct queued_row *end)
+{
+	const location_id *frames = (const location_id *)table->frames->data;
+
+	for (struct queued_row *queued = table->queue; queued < end; queued++) {
+		queued->stack_hash =
+			sequence_hash(frames + queued->stack_start * !!queued->stack_size, queued->stack_size);
+		sequence_table_prefetch(&table->stacks, queued->stack_hash);
+	}
+	for (struct queued_row *queued = table->queue; queued < end; queued++)
+		if (queued->stack_size)
+			queued->row.stack = sequence_table_intern_hashed(&table->stacks, frames + queued->stack_start,
+									 queued->stack_size, queued->stack_hash);
+}
+
+void row_table_flush(struct row_table *table)
+{
+	struct queued_row *end = table->queue + table->queued;
+
+	if (table->frames_used)
+		intern_queued_stacks(table, end);
+	for (const struct queued_row *queued = table->queue; queued < end; queued++)
+		__builtin_prefetch(
+			&g_array_index(table->rows, struct row, MAX(*first_row_of(table, &queued->row), 1) - 1));
+	for (const struct queued_row *queued = table->queue; queued < end; queued++) {
+		uint32_t index = row_table_add(table, &queued->row);
+
+		if (G_UNLIKELY(table->timeline))
+			g_array_append_vals(table->timeline,
+					    &(struct moment){ queued->time, queued->row.period, index }, 1);
+	}
+	table->queued = table->frames_used = 0;
+}
