@@ -270,6 +270,8 @@ static void apply_ksymbol(struct machine *machine, const struct ksymbol_record *
 	struct object wanted = { .kind = OBJECT_KERNEL_CODE, .path = ksymbol->name, .load_address = ksymbol->start };
 	const struct mapping *there = address_space_find(&machine->kernel, ksymbol->start);
 
+	if (modules_unmap(&machine->kernel, ksymbol))
+		return;
 	if (!(ksymbol->flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER)) {
 		struct mapping mapping = mapping_of(&mmap, object_table_intern(machine->objects, &wanted));
 
