@@ -41,12 +41,12 @@ install: all man
 	install -D -m 755 -t "$(DESTDIR)$(FRONTDIR)" scripts/perf
 	for program in rec rep; do \
 		ln -sfr "$(DESTDIR)$(BINDIR)/$$program" "$(DESTDIR)$(FRONTDIR)/$$program" && \
-		install -D -m 644 scripts/completions/rec.bash "$(DESTDIR)$(BASHDIR)/$$program$(COMMAND_SUFFIX)" || exit; \
+		install -D -m 644 scripts/completions/rec.bash "$(DESTDIR)$(BASHDIR)/$${program}$(COMMAND_SUFFIX)" || exit; \
 	done
 	sed '1s/re[cp]/&$(COMMAND_SUFFIX)/g' scripts/completions/rec.zsh >$(BUILD)/rec.zsh
 	install -D -m 644 $(BUILD)/rec.zsh "$(DESTDIR)$(ZSHDIR)/_rec$(COMMAND_SUFFIX)"
 	for page in $(MANUAL); do \
-		install -D -m 644 $(BUILD)/man/$$page "$(DESTDIR)$(MANDIR)/$$page$(MAN_SUFFIX)" || exit; \
+		install -D -m 644 $(BUILD)/man/$$page "$(DESTDIR)$(MANDIR)/$${page}$(MAN_SUFFIX)" || exit; \
 	done
 
 uninstall:
@@ -57,10 +57,10 @@ uninstall:
 	done
 	for program in rec rep; do \
 		rm -f "$(DESTDIR)$(BINDIR)/$$program" "$(DESTDIR)$(FRONTDIR)/$$program" \
-			"$(DESTDIR)$(BASHDIR)/$$program$(COMMAND_SUFFIX)"; \
+			"$(DESTDIR)$(BASHDIR)/$${program}$(COMMAND_SUFFIX)"; \
 	done
 	rm -f "$(DESTDIR)$(FRONTDIR)/perf" "$(DESTDIR)$(ZSHDIR)/_rec$(COMMAND_SUFFIX)"
-	for page in $(MANUAL); do rm -f "$(DESTDIR)$(MANDIR)/$$page$(MAN_SUFFIX)"; done
+	for page in $(MANUAL); do rm -f "$(DESTDIR)$(MANDIR)/$${page}$(MAN_SUFFIX)"; done
 	[ ! -d "$(DESTDIR)$(FRONTDIR)" ] || rmdir --ignore-fail-on-non-empty "$(DESTDIR)$(FRONTDIR)"
 
 deb: all man

@@ -47,7 +47,7 @@ struct module_image *module_image_create(const struct binary *file)
 	image->module = dwfl_report_offline(image->session, "module", "module", fd);
 	if (!image->module)
 		return NULL;
-	fd = -1;
+	g_steal_fd(&fd); /* the session closes it */
 	dwfl_report_end(image->session, NULL, NULL);
 	return read_section_addresses(image) ? g_steal_pointer(&image) : NULL;
 }

@@ -13,7 +13,7 @@
 struct definer {
 	const struct definition_opts *opts;
 	struct probe_image *image;
-	GHashTable *taken; /* "group:event" */
+	GHashTable *taken; /* "group:event" -> whether the kernel has it, rather than an earlier request */
 };
 
 /* One request on its way. */
@@ -24,7 +24,6 @@ struct request {
 	GArray *sites;
 	GPtrArray *arguments; /* struct site_arguments, by site */
 	GHashTable *events;   /* what the sites of one event have in common -> its name */
-	GHashTable *names;    /* "group:event" */
 };
 
 struct definer *definer_create(const struct definition_opts *opts, const GArray *existing)
@@ -34,7 +33,7 @@ struct definer *definer_create(const struct definition_opts *opts, const GArray 
 	definer->opts = opts;
 	definer->taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	for (size_t i = 0; existing && i < existing->len; i++)
-		g_hash_table_add(definer->taken, definition_name(definition_at(existing, i)));
+		g_hash_table_insert(definer->taken, definition_name(definition_at(existing, i)), GINT_TO_POINTER(true));
 	return definer;
 }
 
@@ -107,11 +106,10 @@ static const char *choose_event(struct request *request, const struct site *site
 		g_autofree char *name = g_strconcat(group, ":", candidate, NULL);
 
 		if (!g_hash_table_contains(definer->taken, name)) {
-			g_hash_table_add(request->names, g_strdup(name));
-			g_hash_table_add(definer->taken, g_steal_pointer(&name));
+			g_hash_table_insert(definer->taken, g_steal_pointer(&name), GINT_TO_POINTER(false));
 			event = g_steal_pointer(&candidate);
 			g_hash_table_insert(request->events, g_steal_pointer(&key), event);
-		} else if (!number && !definer->opts->force && !g_hash_table_contains(request->names, name)) {
+		} else if (!number && !definer->opts->force && g_hash_table_lookup(definer->taken, name)) {
 			fail(error,
 			     "the event %s exists: remove it with --del, give another name with NAME=, or use --force",
 			     name);
@@ -263,8 +261,7 @@ static bool define_in(struct definer *definer, struct probe_image *image, const 
 	g_autoptr(GArray) sites = sites_find(image, spec, &definer->opts->sites, error);
 	g_autoptr(GPtrArray) arguments = g_ptr_array_new_with_free_func((GDestroyNotify)site_arguments_destroy);
 	g_autoptr(GHashTable) events = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-	g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	struct request request = { definer, image, spec, sites, arguments, events, names };
+	struct request request = { definer, image, spec, sites, arguments, events };
 
 	return sites && define_sites(&request, definitions, error);
 }

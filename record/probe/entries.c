@@ -19,6 +19,13 @@ bool unit_next(Dwarf *dwarf, Dwarf_CU **unit, Dwarf_Die *entry)
 	return false;
 }
 
+bool unit_is_c(Dwarf_Die *unit_entry)
+{
+	int language = dwarf_srclang(unit_entry);
+
+	return language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 || language == DW_LANG_C11;
+}
+
 bool entry_number(Dwarf_Die *entry, unsigned attribute, Dwarf_Word *value)
 {
 	Dwarf_Attribute found;
@@ -120,9 +127,8 @@ char *entry_full_name(Dwarf_Die *entry)
 			break;
 
 	GString *name = g_string_new(NULL);
-	int language = dwarf_srclang(dwarf_diecu(&declaration, &unit, NULL, NULL));
 
-	if (language != DW_LANG_C89 && language != DW_LANG_C99 && language != DW_LANG_C11 && language != DW_LANG_Go)
+	if (dwarf_diecu(&declaration, &unit, NULL, NULL) && !unit_is_c(&unit) && dwarf_srclang(&unit) != DW_LANG_Go)
 		append_enclosing_names(name, &declaration);
 	return g_string_free(g_string_append(name, plain_name ? plain_name : ""), false);
 }

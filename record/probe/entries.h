@@ -16,6 +16,8 @@
 /** Step *@unit, NULL at first, to the next unit, and give its top entry: for a split unit, that in the .dwo file. */
 bool unit_next(Dwarf *dwarf, Dwarf_CU **unit, Dwarf_Die *entry);
 
+bool unit_is_c(Dwarf_Die *unit_entry);
+
 /** These look at the entry's abstract origin and declaration too. */
 bool entry_number(Dwarf_Die *entry, unsigned attribute, Dwarf_Word *value);
 bool entry_reference(Dwarf_Die *entry, unsigned attribute, Dwarf_Die *target);

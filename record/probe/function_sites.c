@@ -101,6 +101,46 @@ static void walk(struct search *search, Dwarf_Die *parent, Dwarf_Die *function, 
 	}
 }
 
+enum mention {
+	NOT_MENTIONED,
+	DECLARED,
+	DEFINED
+};
+
+/* Looks into no function's body, which is where most entries are. */
+static enum mention find_mention(struct search *search, Dwarf_Die *parent, bool has_methods, int depth)
+{
+	enum mention most = NOT_MENTIONED;
+
+	FOR_EACH_CHILD(child, parent)
+	{
+		int tag = dwarf_tag(&child);
+		const char *name = tag == DW_TAG_subprogram ? dwarf_diename(&child) : NULL;
+		enum mention mention = NOT_MENTIONED;
+
+		if (name && name_pattern_may_match(search->pattern, name)) {
+			unit_filter_add_entry(search->filter, &child);
+			mention = dwarf_hasattr(&child, DW_AT_declaration) && !dwarf_hasattr(&child, DW_AT_inline)
+					  ? DECLARED
+					  : DEFINED;
+		} else if (has_methods && tag != DW_TAG_subprogram && tag != DW_TAG_enumeration_type &&
+			   depth < ENTRY_DEPTH_MAX) {
+			mention = find_mention(search, &child, true, depth + 1);
+		}
+		most = MAX(most, mention);
+		if (most == DEFINED)
+			break;
+	}
+	return most;
+}
+
+/* Most units that have the name only call the function. One that seems not to mention it may have it nested. */
+static bool may_have_copy(struct search *search, Dwarf_Die *unit)
+{
+	return !search->filter || (unit_filter_may_name(search->filter, unit) &&
+				   find_mention(search, unit, !unit_is_c(unit), 0) != DECLARED);
+}
+
 void function_sites_add_from_dwarf(GArray *sites, struct probe_image *image, const struct name_pattern *pattern,
 				   const char *file)
 {
@@ -113,7 +153,7 @@ void function_sites_add_from_dwarf(GArray *sites, struct probe_image *image, con
 	Dwarf_Die entry;
 
 	for (Dwarf_CU *unit = NULL; unit_next(dwarf, &unit, &entry);) {
-		if (!filter || unit_filter_may_name(filter, &entry))
+		if (may_have_copy(&search, &entry))
 			walk(&search, &entry, NULL, 0);
 		else
 			g_array_append_val(waiting, entry);

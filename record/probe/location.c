@@ -280,9 +280,6 @@ static bool lives_in_frame(Dwarf_Die *parameter)
 
 static bool follows_calling_convention(struct site *site)
 {
-	static const int languages[] = { DW_LANG_C89,		DW_LANG_C,	     DW_LANG_C99,
-					 DW_LANG_C11,		DW_LANG_C_plus_plus, DW_LANG_C_plus_plus_11,
-					 DW_LANG_C_plus_plus_14 };
 	Dwarf_Die unit, result;
 	int language = dwarf_srclang(dwarf_diecu(&site->function, &unit, NULL, NULL));
 
@@ -290,10 +287,8 @@ static bool follows_calling_convention(struct site *site)
 	    dwarf_hasattr_integrate(&site->function, DW_AT_calling_convention) ||
 	    (type_of(&site->function, &result) && type_kind(&result) > TYPE_FLOAT))
 		return false;
-	for (size_t i = 0; i < G_N_ELEMENTS(languages); i++)
-		if (language == languages[i])
-			return true;
-	return false;
+	return unit_is_c(&unit) || language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_11 ||
+	       language == DW_LANG_C_plus_plus_14;
 }
 
 /*

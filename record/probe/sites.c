@@ -247,7 +247,7 @@ static bool keep_matching_lines(struct query *query, GError **error)
 	for (size_t i = query->sites->len; i--;) {
 		const struct site *site = site_at(query->sites, i);
 
-		if (g_strcmp0(site->file, file) != 0) {
+		if (!lines || g_strcmp0(site->file, file) != 0) {
 			g_autofree char *path = NULL;
 
 			g_strfreev(lines);

@@ -184,7 +184,8 @@ int worker_command(void)
 	prctl(PR_SET_NAME, WORKER_NAME);
 	occupy_standard_fds();
 	limit_resources();
-	if (chdir("/") < 0 || !receive(&message))
+	/* The kernel's worker, which starts with an offer, looks for a module's file in rec's own folder too. */
+	if (!receive(&message) || (message.kind != MESSAGE_OFFER && chdir("/") < 0))
 		_exit(EXIT_FAILURE);
 	if (message.kind == MESSAGE_OPEN) {
 		opener_serve(WORKER_SOCKET_FD, &message);

@@ -158,6 +158,17 @@ check_arguments() {
 	assert_hits 10 text
 }
 
+@test "a function that is split or recursive counts each call once" {
+	require_uprobes
+	for flags in -O2 -O3 '-O2 -flto'; do
+		# shellcheck disable=SC2086 # may be two flags
+		gcc -g $flags "$PROBED/pieces.c" -o "$NAME"
+		trace check depth --
+		assert_hits 20 check
+		assert_hits 6 depth
+	done
+}
+
 @test "a variable that is optimized out is reported, and no global of its name is read instead" {
 	build_server gcc -O2
 	run -1 "$REC" probe -x "./$NAME" -D "server.c:$(line_of 'after the last use') lost"
