@@ -275,7 +275,7 @@ struct tep_event *traceevent_parse(struct traceevent *library, const char *print
 	struct vetting vetting = { grammar_accepts_print(print_format) ? parse_event(library, print_format) : NULL,
 				   fields };
 
-	if (!vet_event(vetting.event))
+	if (!vetting.event || !vet_event(vetting.event))
 		return NULL;
 	for (struct tep_print_arg *argument = vetting.event->print_fmt.args; argument; argument = argument->next)
 		if (!vet_argument(&vetting, argument))

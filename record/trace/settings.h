@@ -24,6 +24,7 @@ enum task_role {
 	ROLE_TRACED = 1,
 	ROLE_OURS,
 	ROLE_IGNORED,
+	ROLE_COMMAND, /* ours until it has executed, and traced from that call on */
 };
 
 struct trace_settings {
@@ -33,9 +34,8 @@ struct trace_settings {
 	__u8 traces_all;			 /* tasks without a role too */
 	__u8 roles_by_thread;
 	__u8 follows_children;
-	__u8 awaits_exec; /* the task that has a role is still our own fork */
 	__u8 only_failures;
-	struct call_plan plans[ABI_COUNT][CALL_NUMBERS];
+	struct call_plan plans[ABI_COUNT * CALL_NUMBERS];
 };
 
 struct trace_state {

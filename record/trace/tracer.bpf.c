@@ -142,12 +142,11 @@ static __always_inline void load_call(__u64 registers_address, struct call *call
 
 static __always_inline const volatile struct call_plan *plan_of(const struct call *call)
 {
-	__u64 index = call->number;
+	__u64 index = call->abi * CALL_NUMBERS + (call->number < CALL_NUMBERS ? call->number : CALL_NUMBERS - 1);
 
+	/* The mask shows the verifier the bound, wherever the compiler has put the comparison. */
 	barrier_var(index);
-	if (index >= CALL_NUMBERS)
-		index = CALL_NUMBERS - 1;
-	return &settings.plans[call->abi & 1][index];
+	return &settings.plans[index & (ABI_COUNT * CALL_NUMBERS - 1)];
 }
 
 /* As our namespace numbers it; 0 for a task in another. */
@@ -172,7 +171,7 @@ static __always_inline struct task *current_task(void)
 	__u64 key = bpf_get_current_task();
 	struct task *task = bpf_map_lookup_elem(&tasks, &key);
 
-	if (task || !state.is_running)
+	if (task)
 		return task;
 
 	__u64 ids = current_ids();
@@ -181,7 +180,13 @@ static __always_inline struct task *current_task(void)
 
 	if (!role && !(settings.traces_all && ids))
 		return NULL;
-	add_task(key, &(struct task){ .role = role ? *role : ROLE_TRACED, .awaits_exec = settings.awaits_exec });
+	/* Our own forks are followed from the first, so that no worker passes for a stranger. */
+	if (!state.is_running && !(role && *role == ROLE_OURS))
+		return NULL;
+
+	bool awaits_exec = role && *role == ROLE_COMMAND;
+
+	add_task(key, &(struct task){ .role = role && !awaits_exec ? *role : ROLE_TRACED, .awaits_exec = awaits_exec });
 	return bpf_map_lookup_elem(&tasks, &key);
 }
 
@@ -298,7 +303,7 @@ static __always_inline void capture(struct message *message, int index, __u8 rul
 	if (rule == CAPTURE_STRING || rule == CAPTURE_OUT_STRING) {
 		size = bpf_probe_read_user_str(head + 1, CALL_STRING_MAX, address(from));
 	} else {
-		__u64 wanted = capture_size(rule, call, call->arguments[(index + 1) % CALL_ARGUMENTS]);
+		__u64 wanted = capture_size(rule, call, index + 1 < CALL_ARGUMENTS ? call->arguments[index + 1] : 0);
 
 		barrier_var(wanted);
 		if (wanted > CALL_SOCKADDR_MAX)
@@ -389,8 +394,13 @@ int on_fork(struct bpf_raw_tracepoint_args *context)
 {
 	const struct task *parent = current_task();
 
-	if (parent && parent->role != ROLE_IGNORED && (settings.follows_children || parent->role == ROLE_OURS))
-		add_task(context->args[1], &(struct task){ .role = parent->role, .has_entered = true });
+	if (!parent)
+		return 0;
+
+	__u8 role = parent->awaits_exec ? ROLE_OURS : parent->role;
+
+	if (role == ROLE_OURS || (role == ROLE_TRACED && settings.follows_children))
+		add_task(context->args[1], &(struct task){ .role = role, .has_entered = true });
 	return 0;
 }
 

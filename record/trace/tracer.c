@@ -2,6 +2,7 @@
 
 #include "common/cli/message.h"
 #include "record/bpf/unit.h"
+#include "record/target/proc.h"
 #include "record/trace/settings.h"
 #include "record/trace/tracer.bpf.h"
 
@@ -9,10 +10,11 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
-#define INITIAL_PID_NAMESPACE_INODE 0xeffffffc
+#define OWN_PROCESSES_MAX 256
 
 struct tracer {
 	struct bpf_unit *unit;
+	bool traces_all;
 };
 
 static struct bpf_map *map_named(const struct tracer *tracer, const char *name)
@@ -49,18 +51,18 @@ static bool apply_settings(struct tracer *tracer, const struct tracer_opts *opts
 		.traces_all = target->kind == TARGET_CPUS,
 		.roles_by_thread = target->threads_alone,
 		.follows_children = target->kind == TARGET_CPUS || (opts->follows_children && !target->threads_alone),
-		.awaits_exec = target->kind == TARGET_COMMAND,
 		.only_failures = opts->trace->only_failures,
 	};
 	struct stat namespace;
 
-	if (stat("/proc/self/ns/pid", &namespace) == 0 && namespace.st_ino != INITIAL_PID_NAMESPACE_INODE) {
+	if (!proc_in_first_pid_namespace() && stat("/proc/self/ns/pid", &namespace) == 0) {
 		settings.namespace_device = namespace.st_dev;
 		settings.namespace_inode = namespace.st_ino;
 	}
 	for (enum call_abi abi = 0; abi < ABI_COUNT; abi++)
 		for (uint32_t number = 0; number < CALL_NUMBERS; number++)
-			settings.plans[abi][number] = plan_for(syscall_table_get(opts->table, abi, number));
+			settings.plans[abi * CALL_NUMBERS + number] =
+				plan_for(syscall_table_get(opts->table, abi, number));
 	return bpf_map__set_initial_value(map_named(tracer, ".rodata"), &settings, sizeof(settings)) == 0 ||
 	       fail_errno(error, "cannot configure the tracer");
 }
@@ -77,7 +79,8 @@ static bool set_roles(const struct tracer *tracer, const struct tracer_opts *opt
 	for (unsigned i = 0; target->kind != TARGET_CPUS && i < target->threads->len; i++) {
 		const struct target_thread *thread = &g_array_index(target->threads, struct target_thread, i);
 
-		if (!set_role(tracer, target->threads_alone ? thread->tid : thread->pid, ROLE_TRACED, error))
+		if (!set_role(tracer, target->threads_alone ? thread->tid : thread->pid,
+			      target->kind == TARGET_COMMAND ? ROLE_COMMAND : ROLE_TRACED, error))
 			return false;
 	}
 	for (unsigned i = 0; opts->ignored_pids && i < opts->ignored_pids->len; i++)
@@ -88,7 +91,7 @@ static bool set_roles(const struct tracer *tracer, const struct tracer_opts *opt
 
 static bool load(struct tracer *tracer, const struct tracer_opts *opts, const struct target *target, GError **error)
 {
-	unsigned roles = target->threads->len + (opts->ignored_pids ? opts->ignored_pids->len : 0) + 1;
+	unsigned roles = target->threads->len + (opts->ignored_pids ? opts->ignored_pids->len : 0) + OWN_PROCESSES_MAX;
 
 	bpf_map__set_max_entries(map_named(tracer, "roles"), roles);
 	bpf_program__set_autoattach(unfinished_sender(tracer), false);
@@ -101,6 +104,7 @@ struct tracer *tracer_create(const struct tracer_opts *opts, const struct target
 {
 	struct tracer *tracer = g_new(struct tracer, 1);
 
+	tracer->traces_all = target->kind == TARGET_CPUS;
 	tracer->unit = bpf_unit_open_built_in(tracer_bpf, sizeof(tracer_bpf), "the tracer", opts->verbose, error);
 	if (tracer->unit && load(tracer, opts, target, error) &&
 	    bpf_map_connect(map_named(tracer, "channel"), 0, channel, error))
@@ -117,12 +121,29 @@ void tracer_destroy(struct tracer *tracer)
 	g_free(tracer);
 }
 
+/* Our children so far are the command, which has yet to execute, and workers, which never will again. */
+static bool set_roles_of_children(const struct tracer *tracer, GError **error)
+{
+	g_autoptr(GArray) threads = proc_threads(getpid());
+
+	for (unsigned i = 0; i < threads->len; i++) {
+		g_autofree char *children =
+			kernel_file_text("/proc/self/task/%d/children", g_array_index(threads, pid_t, i));
+		uint32_t pid;
+
+		for (char *at = children; at && (pid = g_ascii_strtoull(at, &at, 10));)
+			if (!set_role(tracer, pid, ROLE_COMMAND, error))
+				return false;
+	}
+	return true;
+}
+
 bool tracer_start(struct tracer *tracer, GError **error)
 {
 	/* The programs are attached one by one, and start as one. */
 	struct trace_state state = { .is_running = true };
 
-	if (!bpf_unit_attach(tracer->unit, error))
+	if (!bpf_unit_attach(tracer->unit, error) || (tracer->traces_all && !set_roles_of_children(tracer, error)))
 		return false;
 	return bpf_map_update_elem(bpf_map__fd(map_named(tracer, ".bss")), &(uint32_t){ 0 }, &state, BPF_ANY) == 0 ||
 	       fail_errno(error, "cannot start the tracer");
@@ -162,7 +183,8 @@ void tracer_stop(struct tracer *tracer)
 	struct trace_state state = { 0 };
 
 	/* Not bpf_unit_detach(): a call that returns during its grace period came after the end anyway. */
-	g_ptr_array_set_size(tracer->unit->links, 0);
+	while (tracer->unit->links->len)
+		bpf_link__destroy(g_ptr_array_steal_index(tracer->unit->links, tracer->unit->links->len - 1));
 	send_unfinished_calls(tracer);
 	bpf_map_lookup_elem(bpf_map__fd(map_named(tracer, ".bss")), &(uint32_t){ 0 }, &state);
 	if (state.untracked)

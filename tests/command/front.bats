@@ -38,9 +38,9 @@ sample_count() {
 	cp "$FRONT" copy/perf
 	printf '#!/bin/sh\necho "real: $*"\n' >real/perf
 	chmod +x real/perf
-	PATH=$PWD/front:$PWD/copy:$PWD/real:$PATH
-	assert_equal "$(perf sched latency)" "real: sched latency"
-	assert_equal "$(perf script -s own.py)" "real: script -s own.py"
+	local path=$PWD/front:$PWD/copy:$PWD/real:$PATH
+	assert_equal "$(env PATH="$path" perf sched latency)" "real: sched latency"
+	assert_equal "$(env PATH="$path" perf script -s own.py)" "real: script -s own.py"
 }
 
 @test "without a real perf, the front says so" {

@@ -155,6 +155,19 @@ exit(error_code: 0) = ?'
 	done
 }
 
+@test "with -a, a command is traced from its exec on, and rec's helpers are not" {
+	"$REC" trace -o out -a -g --max-stack 1 -e 'execve,getppid' -- sh -c 'exec ./calls many 1'
+	local pid
+	pid=$(sed -nE 's|.*\): calls/([0-9]+) execve\(filename: "./calls".*|\1|p' out | tail -n 1)
+	assert_equal "$(grep -oE "[^ ]+/$pid [a-z]+" out | xargs)" "sh/$pid execve calls/$pid execve calls/$pid getppid"
+}
+
+@test "inside a pid namespace, tasks have the numbers of that namespace" {
+	require unshare
+	unshare -pf --mount-proc "$REC" trace -o out -e getppid,exit_group -- ./calls many 1
+	[[ $(head -n 1 out) =~ calls/[0-9]{1,2}\ getppid\(\)\ +=\ 1$ ]] || fail "$(cat out)"
+}
+
 @test "-g gives whole stacks without frame pointers" {
 	"$REC" trace -o out -g -e renameat2 -- ./calls files
 	assert_contains "$(awk 'NR > 1 { print $1 }' out | xargs)" "use_files main"

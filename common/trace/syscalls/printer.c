@@ -6,6 +6,8 @@
 #include "format/features.h"
 #include "format/put.h"
 
+#include <inttypes.h>
+
 #define CALL_WIDTH 69
 #define FIRST_RESTART_ERRNO 512
 
@@ -236,7 +238,7 @@ bool trace_printer_add(struct trace_printer *printer, const struct record *recor
 		if (record->event->index == printer->event_index && sample_decode(record, &printer->sample))
 			add_call(printer, record->swapped, out);
 	} else if (record->type == PERF_RECORD_LOST && lost_decode(record, &lost)) {
-		g_string_append_printf(out, "LOST %" G_GUINT64_FORMAT " events!\n", lost.count);
+		g_string_append_printf(out, "LOST %" PRIu64 " events!\n", lost.count);
 	} else if (printer->stacks) {
 		stacks_apply(printer->stacks, record);
 	}

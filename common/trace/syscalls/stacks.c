@@ -5,6 +5,8 @@
 #include "common/objects/path_text.h"
 #include "format/chain.h"
 
+#include <inttypes.h>
+
 #define INDENT 39
 
 struct stacks {
@@ -50,7 +52,7 @@ static char *describe(struct stacks *stacks, struct location location)
 	if (symbolizer_lookup(stacks->symbolizer, location, DETAIL_FUNCTION, frames))
 		text_string(line, symbolizer_name(stacks->symbolizer, frames[0].function));
 	else
-		g_string_append_printf(line, "[0x%" G_GINT64_MODIFIER "x]", location.offset);
+		g_string_append_printf(line, "[0x%" PRIx64 "]", location.offset);
 	text_string(line, " (");
 	object_path_describe(line, location.object);
 	text_string(line, ")\n");

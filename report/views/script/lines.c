@@ -3,6 +3,8 @@
 #include "report/views/raw/records.h"
 #include "report/views/script/printer.h"
 
+#include <inttypes.h>
+
 #define ID_WIDTH 7
 #define VALUE_WIDTH 16
 #define FLAGS_WIDTH 24
@@ -359,7 +361,7 @@ void printer_print_record(struct printer *printer, const struct record *record, 
 		print_origin(printer, printer_layout(printer, record->event), &origin, out);
 	}
 	if (record->type == PERF_RECORD_LOST && lost_decode(record, &lost))
-		g_string_append_printf(out, "PERF_RECORD_LOST lost %" G_GUINT64_FORMAT "\n", lost.count);
+		g_string_append_printf(out, "PERF_RECORD_LOST lost %" PRIu64 "\n", lost.count);
 	else
 		record_describe(out, record);
 }
