@@ -7,6 +7,7 @@ struct debug_info {
 	GByteArray *outline;
 	Elf *elf;
 	Dwarf *dwarf;
+	Dwarf_CFI *eh_frame;
 };
 
 static const struct {
@@ -89,9 +90,11 @@ static GByteArray *make_outline(const GArray *sections, const struct binary *lik
 	put_string(names, "", 1);
 	put_section_header(out, like, (GElf_Shdr){ 0 });
 	for (size_t i = 0; i < sections->len; i++) {
-		put_section_header(out, like,
-				   (GElf_Shdr){ .sh_name = names->len, .sh_type = SHT_PROGBITS, .sh_size = 1 });
-		put_string(names, g_array_index(sections, struct debug_section, i).name, 1);
+		const struct debug_section *section = &g_array_index(sections, struct debug_section, i);
+		GElf_Shdr header = { names->len, SHT_PROGBITS, .sh_addr = section->vaddr, .sh_size = 1 };
+
+		put_section_header(out, like, header);
+		put_string(names, section->name, 1);
 	}
 	put_section_header(out, like,
 			   (GElf_Shdr){ .sh_type = SHT_STRTAB, .sh_offset = names_offset, .sh_size = names->len });
@@ -125,7 +128,7 @@ static bool is_usable(const struct debug_section *section)
 	return size && (!g_str_has_suffix(section->name, "_str") || bytes[size - 1] == '\0');
 }
 
-struct debug_info *debug_info_assemble(const struct binary *binary, const struct debug_section *sections, size_t count)
+static struct debug_info *make_elf(const struct binary *binary, const struct debug_section *sections, size_t count)
 {
 	OWNED(debug_info) info = g_new0(struct debug_info, 1);
 
@@ -137,10 +140,44 @@ struct debug_info *debug_info_assemble(const struct binary *binary, const struct
 			g_bytes_unref(sections[i].bytes);
 	}
 	info->outline = make_outline(info->sections, binary);
+	elf_version(EV_CURRENT);
 	info->elf = elf_memory((char *)info->outline->data, info->outline->len);
-	if (attach_contents(info))
+	return attach_contents(info) ? g_steal_pointer(&info) : NULL;
+}
+
+struct debug_info *debug_info_assemble(const struct binary *binary, const struct debug_section *sections, size_t count)
+{
+	OWNED(debug_info) info = make_elf(binary, sections, count);
+
+	if (info)
 		info->dwarf = dwarf_begin_elf(info->elf, DWARF_C_READ, NULL);
-	return info->dwarf ? g_steal_pointer(&info) : NULL;
+	return info && info->dwarf ? g_steal_pointer(&info) : NULL;
+}
+
+static struct debug_section loaded_section(const struct binary *binary, const char *name)
+{
+	const struct section *section = binary_section(binary, name);
+
+	return (struct debug_section){ name, binary_section_bytes(binary, name),
+				       section ? section->header.sh_addr : 0 };
+}
+
+struct debug_info *debug_info_create_eh_frame(const struct binary *binary)
+{
+	/* libdw uses the index only if it comes first. gold and mold put it second, and every entry was then parsed. */
+	struct debug_section sections[] = { loaded_section(binary, ".eh_frame_hdr"),
+					    loaded_section(binary, ".eh_frame") };
+	struct debug_info *info = make_elf(binary, sections, G_N_ELEMENTS(sections));
+
+	if (info)
+		info->eh_frame = dwarf_getcfi_elf(info->elf);
+	if (info && !info->eh_frame) {
+		/* Without section headers, the program headers lead to the tables. */
+		elf_end(info->elf);
+		info->elf = binary_open_elf(binary);
+		info->eh_frame = dwarf_getcfi_elf(info->elf);
+	}
+	return info;
 }
 
 struct debug_info *debug_info_create(const struct binary *binary, enum debug_parts parts)
@@ -164,6 +201,7 @@ void debug_info_destroy(struct debug_info *info)
 {
 	if (!info)
 		return;
+	dwarf_cfi_end(info->eh_frame);
 	dwarf_end(info->dwarf);
 	elf_end(info->elf);
 	for (size_t i = 0; i < info->sections->len; i++)
@@ -176,6 +214,11 @@ void debug_info_destroy(struct debug_info *info)
 Dwarf *debug_info_dwarf(const struct debug_info *info)
 {
 	return info->dwarf;
+}
+
+Dwarf_CFI *debug_info_cfi(const struct debug_info *info)
+{
+	return !info ? NULL : info->dwarf ? dwarf_getcfi(info->dwarf) : info->eh_frame;
 }
 
 struct span debug_info_section(const struct debug_info *info, const char *name)

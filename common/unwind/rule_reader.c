@@ -18,7 +18,7 @@ struct tables {
 	const struct architecture *arch;
 	bool has_go;
 	struct go_table go;
-	Elf *elf;
+	struct debug_info *eh_frame_owner;
 	Dwarf_CFI *eh_frame;
 	struct eh_frame_index index;
 	struct debug_info *debug_frame;
@@ -39,8 +39,7 @@ static void tables_destroy(void *data)
 		jit_lineage_deinit(tables->dumps);
 	g_free(tables->dumps);
 	debug_info_destroy(tables->debug_frame);
-	dwarf_cfi_end(tables->eh_frame);
-	elf_end(tables->elf);
+	debug_info_destroy(tables->eh_frame_owner);
 	g_mutex_clear(&tables->lock);
 	g_free(tables);
 }
@@ -85,8 +84,8 @@ static void load_tables(struct tables *tables, const struct binary *binary)
 	if (!tables->arch)
 		return;
 	tables->has_go = go_table_init(&tables->go, binary);
-	tables->elf = binary_open_elf(binary);
-	tables->eh_frame = dwarf_getcfi_elf(tables->elf);
+	tables->eh_frame_owner = debug_info_create_eh_frame(binary);
+	tables->eh_frame = debug_info_cfi(tables->eh_frame_owner);
 	tables->index = eh_frame_index_of(binary);
 }
 
@@ -101,7 +100,7 @@ static Dwarf_CFI *find_debug_frame(struct tables *tables, struct finder *finder,
 		if (!tables->debug_frame && (separate = finder_debug_file(finder, object)))
 			tables->debug_frame = debug_info_create(separate, DEBUG_FRAMES);
 	}
-	return tables->debug_frame ? dwarf_getcfi(debug_info_dwarf(tables->debug_frame)) : NULL;
+	return debug_info_cfi(tables->debug_frame);
 }
 
 /* The dynamic loader's, or that of a program whose start-up code has no tables. */
