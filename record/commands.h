@@ -1,12 +1,6 @@
 /* The commands of rec. Each takes its own name as argv[0] and returns the exit status. */
 #pragma once
 
-#pragma weak record_command
-#pragma weak stat_command
-#pragma weak list_command
-#pragma weak probe_command
-#pragma weak live_trace_command
-#pragma weak worker_command
 int worker_command(void); /* rec runs itself as a worker that parses mapped files */
 int record_command(int argc, char **argv);
 int stat_command(int argc, char **argv);
