@@ -5,6 +5,7 @@
 #include "common/unwind/rule_reader.h"
 #include "format/features.h"
 #include "format/preamble.h"
+#include "format/put.h"
 #include "report/archive/lost_features.h"
 #include "report/archive/new_file.h"
 
@@ -41,6 +42,28 @@ static bool is_copied(const struct record *record)
 	}
 }
 
+/* Old perfs and other recorders leave out the padding before a trailer, which newer perfs insist on. */
+static bool copy_record(struct copy *copy, const struct record *record)
+{
+	size_t size = round_up(record->size, sizeof(uint64_t));
+
+	if (size == record->size || size > RECORD_MAX_SIZE || record->swapped)
+		return rewriter_add(copy->rewriter, record, false);
+
+	const uint8_t *end = record->bytes + record->size;
+	const uint8_t *trailer = record->type == PERF_RECORD_SAMPLE ? end : record_body(record).end;
+	g_autoptr(GByteArray) bytes = g_byte_array_new();
+	struct record padded = *record;
+
+	put_bytes(bytes, record->bytes, trailer - record->bytes);
+	put_zeros(bytes, size - record->size);
+	put_bytes(bytes, trailer, end - trailer);
+	record_set_size(bytes, 0, size);
+	padded.bytes = bytes->data;
+	padded.size = size;
+	return rewriter_add(copy->rewriter, &padded, false);
+}
+
 static bool copy_records(struct copy *copy, GError **error)
 {
 	const struct reader_status *status = reader_status(copy->reader);
@@ -53,7 +76,7 @@ static bool copy_records(struct copy *copy, GError **error)
 			break;
 		if (record->type == RECORD_ID_INDEX)
 			copy->output.cpu_count = MAX(copy->output.cpu_count, lost_features_count_cpus(record));
-		if (is_copied(record) && !rewriter_add(copy->rewriter, record, false))
+		if (is_copied(record) && !copy_record(copy, record))
 			reader_reject(copy->reader, record);
 		if (count % RECORDS_PER_ROUND)
 			continue;
@@ -109,7 +132,7 @@ static bool finish(struct copy *copy, GError **error)
 		/* Names are stored under what was known of an object when it was mapped. */
 		header_set_feature(final, FEATURE_BUILD_ID, NULL);
 	}
-	lost_features_add_cpus(final, copy->output.cpu_count);
+	lost_features_mend(final, copy->output.cpu_count);
 	for (enum feature feature = 0; feature < FEATURE_COUNT; feature++)
 		if (final->features[feature] &&
 		    final->features[feature] != rewriter_header(copy->rewriter)->features[feature])

@@ -1,5 +1,6 @@
 #include "report/archive/lost_features.h"
 
+#include "format/features.h"
 #include "format/put.h"
 
 #define TRACING_MAGIC "\x17\x08\x44tracing"
@@ -84,11 +85,31 @@ uint32_t lost_features_count_cpus(const struct record *index)
 	return count;
 }
 
-void lost_features_add_cpus(struct header *header, uint32_t cpu_count)
+/* hiperf writes one text where perf has a list. */
+static void mend_command_line(struct header *header)
 {
-	const uint32_t available_and_online[] = { cpu_count, cpu_count };
+	struct cursor list = header_feature(header, FEATURE_CMDLINE);
+	G_GNUC_UNUSED g_auto(GStrv) words = feature_read_strings(&list);
 
-	if (cpu_count && !header->features[FEATURE_NRCPUS])
-		header_set_feature(header, FEATURE_NRCPUS,
-				   g_bytes_new(available_and_online, sizeof(available_and_online)));
+	if (!header->features[FEATURE_CMDLINE] || !list.overrun)
+		return;
+
+	GByteArray *payload = g_byte_array_new();
+
+	feature_put_strings(payload, (const char *[]){ header_string(header, FEATURE_CMDLINE), NULL });
+	header_set_feature(header, FEATURE_CMDLINE, g_byte_array_free_to_bytes(payload));
+}
+
+void lost_features_mend(struct header *header, uint32_t cpu_count)
+{
+	struct cursor counts = header_feature(header, FEATURE_NRCPUS);
+	uint32_t available = cursor_u32(&counts), online = cursor_u32(&counts) ?: cpu_count;
+	const uint32_t mended[] = { MAX(MAX(available, online), cpu_count), online };
+
+	if (online > available)
+		header_set_feature(header, FEATURE_NRCPUS, g_bytes_new(mended, sizeof(mended)));
+	for (enum feature feature = FEATURE_HOSTNAME; feature <= FEATURE_CPUID; feature++)
+		if (header->features[feature] && !g_bytes_get_size(header->features[feature]))
+			header_set_string(header, feature, "");
+	mend_command_line(header);
 }

@@ -9,5 +9,8 @@ bool lost_features_add_formats(struct header *header);
 /** One more than the highest CPU in an ID_INDEX record. */
 uint32_t lost_features_count_cpus(const struct record *index);
 
-/** Unless it is known. perf shows a sample from any higher CPU as one from CPU 0. */
-void lost_features_add_cpus(struct header *header, uint32_t cpu_count);
+/**
+ * Give it @cpu_count CPUs unless it has a count, as perf shows a sample from any higher CPU as one from CPU 0.
+ * Also set right the features that other recorders write and perf refuses.
+ */
+void lost_features_mend(struct header *header, uint32_t cpu_count);

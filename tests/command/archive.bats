@@ -199,3 +199,15 @@ kill_perf() {
 	run -1 "$REP" repair -o other.data
 	[ ! -e other.data ]
 }
+
+@test "every perf reads every recording of the corpus once it is repaired" {
+	require_perf
+	[ -f "$CORPUS/MANIFEST.tsv" ] || skip "no corpus in $CORPUS"
+	while IFS=$'\t' read -r file samples _; do
+		"$REP" repair -q -i "$CORPUS/$file" -o repaired.data
+		for perf in "${PERFS[@]}"; do
+			read=$("$perf" report --stats -i repaired.data </dev/null | awk '$1 == "SAMPLE" && !n { n = $3 } END { print n + 0 }')
+			assert_equal "$file $read" "$file $samples"
+		done
+	done < <(tail -n +2 "$CORPUS/MANIFEST.tsv")
+}
