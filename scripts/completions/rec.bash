@@ -6,7 +6,8 @@ _rec_commands() {
 }
 
 _rec_options() {
-	"$@" --help 2>/dev/null | sed -En 's/^ {2,6}(-[^ ]+( -[^ ]+)?).*/\1/p' | grep -oE -- '(^| )--?[[:alnum:]][[:alnum:]-]*'
+	"$@" --help 2>/dev/null | sed -En 's/^ {2,6}(-[^ ]+( -[^ ]+)?).*/\1/; T; s/--\[no-\](.*)/--\1 --no-\1/; p' |
+		grep -oE -- '(^| )--?[[:alnum:]][[:alnum:]-]*'
 }
 
 _rec_complete() {

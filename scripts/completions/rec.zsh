@@ -22,8 +22,8 @@ fi
 
 if [[ $PREFIX == -* ]]; then
 	for line in $help; do
-		[[ $line =~ '^ {2,6}(-[[:alnum:]])?(, )?(--[[:alnum:]-]+)?([^ ]| [^ ])* *(.*)' ]] || continue
-		for name in $match[1] $match[3]; do options+=("$name:$match[5]"); done
+		[[ $line =~ '^ {2,6}(-[[:alnum:]])?(, )?(--([[]no-])?([[:alnum:]-]+))?([^ ]| [^ ])* *(.*)' ]] || continue
+		for name in $match[1] ${match[5]:+--$match[5]} ${match[4]:+--no-$match[5]}; do options+=("$name:$match[7]"); done
 	done
 	_describe option options
 elif (( CURRENT == 2 )); then
