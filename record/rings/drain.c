@@ -1,18 +1,15 @@
 #include "record/rings/drain.h"
 
 #include "format/descriptor.h"
+#include "record/target/urgency.h"
 
 #include <sched.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
-#include <sys/resource.h>
-#include <sys/syscall.h>
 
 #define ROUND_INTERVAL_MS 100
 #define SHRUNK_ROUND_INTERVAL_MS 5
 #define RINGS_PER_THREAD 32
-#define LOWEST_REALTIME_PRIORITY 1
-#define SHORT_SLICE_NS 500000
 #define WAKEUPS_AT_ONCE 64
 #define WAKEUP_BURST 64
 #define PACED_BELOW_HZ 500
@@ -33,34 +30,6 @@ struct drain {
 	GAsyncQueue *helped;  /* an entry from each helper that has finished its share of a round */
 	unsigned next_ring;
 };
-
-/* The kernel's struct sched_attr, which only the newest C libraries declare. */
-struct scheduling {
-	uint32_t size, policy;
-	uint64_t flags;
-	int32_t niceness;
-	uint32_t priority;
-	uint64_t slice_ns, deadline_ns, period_ns;
-};
-
-/*
- * A woken reader must not queue behind the busy tasks that it samples. Niceness is no help: it counts only within a
- * scheduling group, and there it starves the group's other tasks. Without the right to a real-time priority, a short
- * time slice at least gets the CPU sooner.
- */
-static void hurry_this_thread(const struct drain *drain)
-{
-	struct sched_param realtime = { .sched_priority = drain->opts.realtime_priority };
-	struct scheduling prompt = {
-		.size = sizeof(prompt),
-		.policy = sched_getscheduler(0),
-		.niceness = getpriority(PRIO_PROCESS, 0),
-		.slice_ns = SHORT_SLICE_NS,
-	};
-
-	if (!realtime.sched_priority || sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &realtime) < 0)
-		syscall(SYS_sched_setattr, 0, &prompt, 0);
-}
 
 static void read_side_band(struct drain *drain, struct ring *ring)
 {
@@ -86,7 +55,7 @@ static void help(void *task, G_GNUC_UNUSED void *unused)
 {
 	struct drain *drain = task;
 
-	hurry_this_thread(drain);
+	urgency_raise(drain->opts.realtime_priority);
 	read_share_of_samples(drain);
 	g_async_queue_push(drain->helped, drain);
 }
@@ -132,7 +101,7 @@ static void *watch_rings(void *context)
 	int64_t interval_ms = drain->rings->shrunk ? SHRUNK_ROUND_INTERVAL_MS : ROUND_INTERVAL_MS;
 	int64_t now_ms = g_get_monotonic_time() / 1000, due_ms = now_ms + interval_ms;
 
-	hurry_this_thread(drain);
+	urgency_raise(drain->opts.realtime_priority);
 	for (bool stopping = false; !stopping;) {
 		struct epoll_event wakeups[WAKEUPS_AT_ONCE];
 		int count = epoll_wait(drain->epoll_fd, wakeups, WAKEUPS_AT_ONCE, due_ms - now_ms);

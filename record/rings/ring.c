@@ -43,30 +43,30 @@ static const void *word_at(const struct ring *ring, uint64_t position)
 	return ring->data + (position & (ring->size - 1));
 }
 
-/* Move the sample at @from, which may be @to, without the unused end of its dump. Returns its new size. */
-static size_t move_trimmed(const struct header *header, const uint8_t *from, size_t size, uint8_t *to)
+/* Append @bytes, which are one record, without the unused end of a sample's dump. */
+static void put_trimmed(GByteArray *out, const struct header *header, const uint8_t *bytes, size_t size)
 {
 	struct record record;
 	struct sample sample = { 0 };
+	bool is_sample = record_view(header, bytes, size, &record) && record.type == PERF_RECORD_SAMPLE &&
+			 sample_decode(&record, &sample);
 	/* One spare word tells a whole stack from one that filled its dump. */
-	uint64_t room = record_view(header, from, size, &record) && sample_decode(&record, &sample)
-				? round_up(sample.stack.size + 1, sizeof(uint64_t))
-				: 0;
+	uint64_t room = round_up(sample.stack.size + 1, sizeof(uint64_t));
 
-	if (room >= sample.stack_room) {
-		memmove(to, from, size);
-		return size;
+	if (!is_sample || room >= sample.stack_room) {
+		put_bytes(out, bytes, size);
+		return;
 	}
 
-	size_t dump_at = sample.stack.bytes - from, rest_at = dump_at + sample.stack_room;
-	uint16_t trimmed_size = size - (sample.stack_room - room);
+	const uint8_t *rest = sample.stack.bytes + sample.stack_room;
+	size_t start = out->len;
 
-	memmove(to, from, dump_at + sample.stack.size);
-	memset(to + dump_at + sample.stack.size, 0, room - sample.stack.size);
-	memmove(to + dump_at + room, from + rest_at, size - rest_at);
-	memcpy(to + dump_at - sizeof(room), &room, sizeof(room));
-	memcpy(to + offsetof(struct perf_event_header, size), &trimmed_size, sizeof(trimmed_size));
-	return trimmed_size;
+	put_bytes(out, bytes, sample.stack.bytes - sizeof(room) - bytes);
+	put_u64(out, room);
+	put_bytes(out, sample.stack.bytes, sample.stack.size);
+	put_zeros(out, room - sample.stack.size);
+	put_bytes(out, rest, bytes + size - rest);
+	record_set_size(out, start, out->len - start);
 }
 
 static void count_losses(struct ring *ring, uint64_t position, uint64_t head)
@@ -82,26 +82,20 @@ static void count_losses(struct ring *ring, uint64_t position, uint64_t head)
 
 static GBytes *copy_trimmed(const struct ring *ring, const struct header *header, uint64_t position, uint64_t head)
 {
-	size_t capacity = 0, used = 0;
-	uint8_t *block = NULL;
+	GByteArray *block = g_byte_array_new();
+	uint8_t wrapped[RECORD_MAX_SIZE];
 
-	while (position < head) {
-		const struct perf_event_header *record = word_at(ring, position);
-		size_t size = MAX(record->size, RECORD_HEADER_SIZE);
-		const uint8_t *from = (const uint8_t *)record;
+	for (size_t size; position < head; position += size) {
+		const uint8_t *bytes = word_at(ring, position);
 
-		if (used + size > capacity) {
-			capacity = 2 * (used + size);
-			block = g_realloc(block, capacity);
+		size = MAX(((const struct perf_event_header *)bytes)->size, RECORD_HEADER_SIZE);
+		if (bytes + size > ring->data + ring->size) {
+			copy_out(ring, position, size, wrapped);
+			bytes = wrapped;
 		}
-		if (record->type != PERF_RECORD_SAMPLE || from + size > ring->data + ring->size) {
-			copy_out(ring, position, size, block + used);
-			from = block + used;
-		}
-		used += record->type == PERF_RECORD_SAMPLE ? move_trimmed(header, from, size, block + used) : size;
-		position += size;
+		put_trimmed(block, header, bytes, size);
 	}
-	return g_bytes_new_take(g_realloc(block, used), used);
+	return g_byte_array_free_to_bytes(block);
 }
 
 static GBytes *copy_whole(const struct ring *ring, uint64_t position, uint64_t head)

@@ -87,8 +87,6 @@ static bool open_stream(struct destination *destination, GError **error)
 		return fail_errno(error, "cannot open '%s'", opts->path);
 	if (isatty(destination->stream_fd))
 		return fail(error, "the recording is not written to a terminal; redirect it, or name a file with -o");
-	if (opts->zstd_level && !destination->quiet)
-		say("-z does not apply to the pipe format, in which perf cannot read compressed records");
 	fcntl(destination->stream_fd, F_SETPIPE_SZ, WIDE_PIPE_BYTES);
 	return true;
 }
@@ -240,7 +238,7 @@ bool destination_begin_file(struct destination *destination, struct pipeline *pi
 	struct pipeline_file handed = {
 		.fd = file.fd,
 		.pipe = !file.path,
-		.zstd_level = file.path ? destination->opts->zstd_level : 0,
+		.zstd_level = destination->opts->zstd_level,
 		.finished = file_finished,
 		.context = destination->latest,
 	};

@@ -5,9 +5,7 @@
 
 /** Another root than ours. Shared by the holds within it. */
 struct foreign_root {
-	/* O_PATH, since closing any other kind can wait for a file server; or a copy. Without one, a worker goes by the
-	 * path. */
-	int fd;
+	int fd;		  /* O_PATH */
 	int namespace_fd; /* keeps a container's mounts in place after its last process; or -1 */
 };
 
@@ -24,6 +22,7 @@ struct mapped_file {
 	uint64_t copy_size; /* if the hold is on a copy in memory; else 0 */
 	struct credentials credentials;
 	struct pid_alias pids[LINEAGE_MAX]; /* of the process, and for a JIT of its ancestors */
+	bool lasting;			    /* one of the system's own files, which are seldom deleted or unmounted */
 	bool process_gone;		    /* so the root and the credentials are those of an ancestor */
 };
 

@@ -7,15 +7,27 @@
 #include <inttypes.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 #define HOLDS_MAX 4096
 #define COPY_MAX_SIZE (32u << 20)
 #define COPIES_MAX_SIZE (48u << 20)
 /* Of this many of the latest processes, the parent is known. */
 #define PARENTS_KEPT 4096
+/* Letting go of a sampled file costs its naming and the workers' tables, and the system's programs soon run again. */
+#define LASTING_IDLE_US (60 * (int64_t)G_USEC_PER_SEC)
 
 /** A file of one identity at one path, or the JIT of one process. */
+struct key {
+	struct build_id build_id;
+	uint64_t number; /* a file's content hash, or a JIT's pid */
+	const char *path;
+	size_t path_length;
+};
+
 struct entry {
+	struct key key;	       /* owns its path */
 	struct hold *hold;     /* or NULL */
 	struct lookup *lookup; /* the latest */
 	int64_t used_us;
@@ -28,7 +40,7 @@ struct holder {
 	GMutex lock;
 	bool keeps;
 	struct lookups *lookups;
-	GHashTable *entries;	  /* by file_key() or jit_key() */
+	GHashTable *entries;	  /* struct key -> struct entry */
 	GHashTable *unidentified; /* mapping_key() -> struct lookup */
 	size_t fd_count, fd_limit;
 	uint64_t copies_size;
@@ -38,16 +50,32 @@ struct holder {
 	} parents[PARENTS_KEPT];
 };
 
-static char *file_key(const struct build_id *id, uint64_t content_hash, const char *path)
+static guint key_hash(const void *pointer)
 {
-	size_t length = strlen(path) - (g_str_has_suffix(path, DELETED_SUFFIX) ? strlen(DELETED_SUFFIX) : 0);
+	const struct key *key = pointer;
 
-	return g_strdup_printf("%s %" PRIx64 " %.*s", build_id_text(id).text, content_hash, (int)length, path);
+	return XXH3_64bits_withSeed(key->path, key->path_length,
+				    key->number + XXH3_64bits(&key->build_id, sizeof(key->build_id)));
 }
 
-static char *jit_key(uint32_t pid)
+static gboolean key_equal(const void *left, const void *right)
 {
-	return g_strdup_printf("jit %u", pid);
+	const struct key *a = left, *b = right;
+
+	return a->number == b->number && memcmp(&a->build_id, &b->build_id, sizeof(a->build_id)) == 0 &&
+	       a->path_length == b->path_length && memcmp(a->path, b->path, a->path_length) == 0;
+}
+
+static struct key file_key(const struct build_id *id, uint64_t content_hash, const char *path)
+{
+	size_t suffix = g_str_has_suffix(path, DELETED_SUFFIX) ? strlen(DELETED_SUFFIX) : 0;
+
+	return (struct key){ *id, content_hash, path, strlen(path) - suffix };
+}
+
+static struct key jit_key(uint32_t pid)
+{
+	return (struct key){ .number = pid, .path = "" };
 }
 
 /* An inode can be overwritten, so each new mapping of one is looked at afresh. */
@@ -59,22 +87,22 @@ static char *mapping_key(const struct mmap_record *mmap, uint64_t time)
 
 static struct entry *entry_of(struct holder *holder, const struct object *object)
 {
-	g_autofree char *key = object->kind == OBJECT_JIT
-				       ? jit_key(object->pid)
-				       : file_key(&object->build_id, object->content_hash, object->path);
+	struct key key = object->kind == OBJECT_JIT ? jit_key(object->pid)
+						    : file_key(&object->build_id, object->content_hash, object->path);
 
-	return g_hash_table_lookup(holder->entries, key);
+	return g_hash_table_lookup(holder->entries, &key);
 }
 
-/* Takes @key. */
-static struct entry *use_entry(struct holder *holder, char *key, uint64_t time)
+static struct entry *use_entry(struct holder *holder, struct key key, uint64_t time)
 {
-	struct entry *entry = g_hash_table_lookup(holder->entries, key);
+	struct entry *entry = g_hash_table_lookup(holder->entries, &key);
 
-	if (entry)
-		g_free(key);
-	else
-		g_hash_table_insert(holder->entries, key, entry = g_new0(struct entry, 1));
+	if (!entry) {
+		entry = g_new(struct entry, 1);
+		*entry = (struct entry){ key };
+		entry->key.path = g_strndup(key.path, key.path_length);
+		g_hash_table_insert(holder->entries, &entry->key, entry);
+	}
 	entry->used_us = g_get_monotonic_time();
 	entry->mapped_time = MAX(entry->mapped_time, time);
 	return entry;
@@ -86,6 +114,7 @@ static void entry_free(void *pointer)
 
 	hold_release(entry->hold);
 	lookup_release(entry->lookup);
+	g_free((char *)entry->key.path);
 	g_free(entry);
 }
 
@@ -150,6 +179,16 @@ static void take_hold(void *context, const struct lookup *lookup, struct hold *h
 		close_one(holder);
 }
 
+/* The first program may be gone within a millisecond, and a worker takes longer to start. */
+static void await_opener(struct holder *holder)
+{
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&holder->lock);
+	struct lookup *lookup = lookups_start(holder->lookups, &(struct open_request){ .lineage = { getpid() } }, "");
+
+	lookups_await(holder->lookups, lookup);
+	lookup_release(lookup);
+}
+
 struct holder *holder_create(bool keeps)
 {
 	struct holder *holder = g_new0(struct holder, 1);
@@ -160,9 +199,10 @@ struct holder *holder_create(bool keeps)
 	holder->keeps = keeps;
 	holder->our_vdso = build_id_of_image(own_vdso_image());
 	holder->fd_limit = MIN(descriptors.rlim_cur / 4, HOLDS_MAX);
-	holder->entries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, entry_free);
+	holder->entries = g_hash_table_new_full(key_hash, key_equal, NULL, entry_free);
 	holder->unidentified = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, lookup_release);
 	holder->lookups = lookups_create(&holder->lock, take_hold, holder);
+	await_opener(holder);
 	return holder;
 }
 
@@ -197,8 +237,7 @@ static struct lookup *look_up(struct holder *holder, const struct mmap_record *m
 	return lookups_start(holder->lookups, &request, mmap->path);
 }
 
-/* Takes @key. */
-static void want_hold(struct holder *holder, char *key, const struct mmap_record *mmap, uint64_t time)
+static void want_hold(struct holder *holder, struct key key, const struct mmap_record *mmap, uint64_t time)
 {
 	struct entry *entry = use_entry(holder, key, time);
 	bool held = quality(entry->hold, *mmap->path) == 2;
@@ -336,7 +375,9 @@ void holder_mark_mapped(struct holder *holder, const struct object *object)
 
 static bool entry_is_idle(const struct entry *entry, struct idleness idleness)
 {
-	return entry->used_us < idleness.idle_since_us && entry->mapped_time <= idleness.time;
+	int64_t grace_us = entry->hold && entry->hold->file.lasting ? LASTING_IDLE_US : 0;
+
+	return entry->used_us + grace_us < idleness.idle_since_us && entry->mapped_time <= idleness.time;
 }
 
 bool holder_is_idle(struct holder *holder, const struct object *object, struct idleness idleness)

@@ -4,6 +4,7 @@
 #include "common/objects/object.h"
 #include "common/objects/safe_open.h"
 #include "format/descriptor.h"
+#include "record/target/urgency.h"
 #include "record/workers/worker.h"
 
 #include <dirent.h>
@@ -152,17 +153,19 @@ static bool is_same_inode(int fd, const struct stat *status, const struct inode_
 		(uint32_t)generation == inode->generation);
 }
 
+static bool is_packaged(const char *path)
+{
+	return g_str_has_prefix(path, "/lib") ||
+	       (g_str_has_prefix(path, "/usr/") && !g_str_has_prefix(path, "/usr/local/"));
+}
+
 /*
  * cp overwrites a file in place, and then no descriptor keeps the old build. Package managers rename, so only files
  * outside their folders are worth the memory. The copy is readable by whoever could read the file.
  */
 static int copy_to_memory(struct search *search, int fd, const struct stat *status)
 {
-	const char *path = search->path;
-	bool packaged = g_str_has_prefix(path, "/lib") ||
-			(g_str_has_prefix(path, "/usr/") && !g_str_has_prefix(path, "/usr/local/"));
-
-	if (packaged || !status->st_nlink || (uint64_t)status->st_size > search->request.copy_room)
+	if (is_packaged(search->path) || !status->st_nlink || (uint64_t)status->st_size > search->request.copy_room)
 		return -1;
 
 	AUTO_CLOSE int copy = memfd_create("rec-copy", MFD_CLOEXEC);
@@ -179,6 +182,10 @@ static int copy_to_memory(struct search *search, int fd, const struct stat *stat
 /* Takes the O_PATH descriptor @candidate, and keeps it if it is of the file that was mapped. */
 static bool try_candidate(struct search *search, int candidate)
 {
+	/* The race with its deletion is won, and reading it may take long. */
+	if (candidate >= 0)
+		urgency_drop();
+
 	AUTO_CLOSE int resolved = candidate;
 	AUTO_CLOSE int fd = resolved < 0 ? -1 : safe_reopen(resolved);
 	const struct open_request *request = &search->request;
@@ -201,6 +208,7 @@ static bool try_candidate(struct search *search, int candidate)
 	 */
 	if (file->process_gone && !file->credentials.uid && status.st_uid)
 		file->credentials = (struct credentials){ .uid = status.st_uid, .gid = NOBODY };
+	file->lasting = is_packaged(search->path) && status.st_nlink && !search->reply.has_root;
 	search->fds[OPEN_FILE] = copy_to_memory(search, fd, &status);
 	if (search->fds[OPEN_FILE] < 0)
 		search->fds[OPEN_FILE] = g_steal_fd(&resolved);
@@ -292,6 +300,7 @@ static void serve(void *job, void *context)
 	if ((!*search->path || !find_file(search)) && file->process_gone && !file->credentials.uid)
 		file->credentials = NOBODYS_CREDENTIALS;
 
+	urgency_raise(LOWEST_REALTIME_PRIORITY);
 	g_mutex_lock(&opener->lock);
 	channel_send(opener->socket, MESSAGE_OPEN, &search->reply, sizeof(search->reply), search->fds, NO_DEADLINE);
 	g_mutex_unlock(&opener->lock);
@@ -305,6 +314,8 @@ static void serve(void *job, void *context)
 
 void opener_serve(int socket, struct message *first)
 {
+	urgency_raise(LOWEST_REALTIME_PRIORITY);
+
 	/* Never freed: threads that are stuck still use it while the process ends. */
 	struct opener *opener = g_new0(struct opener, 1);
 	GThreadPool *pool = g_thread_pool_new(serve, opener, OPENER_MAX_THREADS, false, NULL);

@@ -73,12 +73,22 @@ load recording
 	build_workload split
 	assert_equal "$("$REC" -q -- echo hello | cat)" hello
 	[ -s perf.data ]
-	"$REC" -q -z -o - -- sh -c 'echo hello; ./split 0.1' 2>errors | cat >piped.data
+	"$REC" -q -o - -- sh -c 'echo hello; ./split 0.1' 2>errors | cat >piped.data
 	assert_equal "$(cat errors)" hello
 	assert_between "$(share_of sixty -i piped.data)" 40 75
 	"$REC" -q -o /dev/null -- true
 	[ -c /dev/null ]
 	assert_perfs_agree piped.data
+}
+
+@test "-z compresses a pipe, and perf reads that" {
+	require_perf
+	build_workload split
+	"$REC" -q -g -z --symbols=none -o - -- ./split 0.3 | cat >piped.data
+	assert_between "$(records_in COMPRESSED piped.data)" 1 1000
+	for perf in "${PERFS[@]}"; do
+		assert_equal "$("$perf" script -i - -G -F tid <piped.data | wc -l)" "$(records_in SAMPLE piped.data)"
+	done
 }
 
 @test "a reader that goes away ends the recording with a failure" {

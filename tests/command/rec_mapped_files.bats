@@ -83,6 +83,18 @@ has_let_go() {
 	assert_equal "$(grep -vc ';_start;.*;main;outer;app_hot' stacks)" 0
 }
 
+@test "programs that are deleted after a millisecond keep their names, with every CPU busy" {
+	chrt -f 1 true || skip "needs the right to a real-time priority"
+	build_split app
+	for i in {1..60}; do cp app "brief$i"; done
+	for _ in $(seq "$(nproc)"); do start ./app 100; done
+	# shellcheck disable=SC2016 # for the inner shell
+	"$REC" -q -F 10000 sh -c 'for program in brief*; do ./$program 0.001; rm $program; done'
+	end_started
+	assert_between "$(functions_in | grep -c '^\[unknown\] (brief')" 0 6
+	assert_between "$(functions_in | grep -c '^app_hot (brief')" 20 60
+}
+
 @test "only the registers that were asked for reach the file" {
 	[ "$(uname -m)" = x86_64 ] || skip "the registers are those of x86-64"
 	build_split app

@@ -1,0 +1,16 @@
+/*
+ * Threads that race the tasks being sampled, to a ring before it fills or to a file before it is deleted, must not
+ * queue behind them. Niceness is no help: it counts only within a scheduling group, and starves the rest of that.
+ */
+#pragma once
+
+#define LOWEST_REALTIME_PRIORITY 1
+
+/**
+ * For this thread and those that it starts. With 0, or without the right to a real-time priority, a short time slice
+ * at least gets the CPU sooner.
+ */
+void urgency_raise(unsigned realtime_priority);
+
+/** Give up a real-time priority, before work that may take long. */
+void urgency_drop(void);
