@@ -18,6 +18,12 @@ struct subset {
 	uint32_t *indices; /* by id: the index plus one, or 0 */
 };
 
+struct timed_sample {
+	uint64_t elapsed_ns, period;
+	node_id node;
+	bool waits;
+};
+
 struct writer {
 	struct output *output;
 	const struct selection *selection;
@@ -109,44 +115,40 @@ static void begin_table(struct writer *writer, const char *name, size_t length)
 	output_printf(writer->output, ",\"%s\":{\"length\":%zu", name, length);
 }
 
-static uint64_t elapsed_ns(const struct writer *writer, const struct moment *moment)
+/* Most periods are the one before, and its digits are copied. */
+static void put_periods(struct writer *writer, const struct timed_sample *samples, size_t count, bool cpu_us)
 {
-	return moment->time - MIN(moment->time, writer->selection->profile->first_time);
-}
+	g_autoptr(GString) last_text = g_string_new(NULL);
+	uint64_t last = 0;
 
-/* The Profiler ranks threads and draws their activity by this column, in microseconds. */
-static void write_cpu_time(struct writer *writer, const struct moment *const *samples, size_t count)
-{
-	const struct profile *profile = writer->selection->profile;
-
-	put(writer, "],\"threadCPUDelta\":[");
 	for (size_t i = 0; i < count; i++) {
-		bool waits = writer->selection->input.wall &&
-			     profile_value(profile, &g_array_index(profile->rows, struct row, samples[i]->row),
-					   COLUMN_WAITING);
+		uint64_t value = !cpu_us ? samples[i].period : samples[i].waits ? 0 : samples[i].period / 1000;
 
-		output_json_element(writer->output, i, waits ? 0 : samples[i]->period / 1000);
+		if (!i || value != last)
+			text_unsigned(g_string_truncate(last_text, 0), last = value, 0);
+		put_separator(writer, i);
+		text_bytes(writer->output->text, last_text->str, last_text->len);
 	}
 }
 
-static void write_samples(struct writer *writer, const GPtrArray *moments)
+static void write_samples(struct writer *writer, const struct timed_sample *samples, size_t count)
 {
-	const struct moment *const *samples = (const struct moment *const *)moments->pdata;
-
-	begin_table(writer, "samples", moments->len);
+	begin_table(writer, "samples", count);
 	put(writer, ",\"weightType\":\"samples\",\"stack\":[");
-	for (size_t i = 0; i < moments->len; i++)
-		output_json_element(writer->output, i, add_stack(writer, writer->row_nodes[samples[i]->row]));
+	for (size_t i = 0; i < count; i++)
+		output_json_element(writer->output, i, add_stack(writer, samples[i].node));
 	put(writer, "],\"time\":[");
-	for (size_t i = 0; i < moments->len; i++) {
+	for (size_t i = 0; i < count; i++) {
 		put_separator(writer, i);
-		text_fixed(writer->output->text, elapsed_ns(writer, samples[i]) / 1000, 3, 0);
+		text_fixed(writer->output->text, samples[i].elapsed_ns / 1000, 3, 0);
 	}
 	put(writer, "],\"weight\":[");
-	for (size_t i = 0; i < moments->len; i++)
-		output_json_element(writer->output, i, samples[i]->period);
-	if (writer->selection->is_time)
-		write_cpu_time(writer, samples, moments->len);
+	put_periods(writer, samples, count, false);
+	/* The Profiler ranks threads and draws their activity by this column. */
+	if (writer->selection->is_time) {
+		put(writer, "],\"threadCPUDelta\":[");
+		put_periods(writer, samples, count, true);
+	}
 	put(writer, "]}");
 }
 
@@ -251,7 +253,8 @@ static json_t *task_id(const struct writer *writer, const struct sampled_thread 
 	return writer->threads->many_hosts ? json_sprintf("%d@%s", (int)id, thread->host) : json_sprintf("%d", (int)id);
 }
 
-static void write_thread(struct writer *writer, const struct sampled_thread *thread, const GPtrArray *moments)
+static void write_thread(struct writer *writer, const struct sampled_thread *thread, const struct timed_sample *samples,
+			 size_t count)
 {
 	bool is_main = thread->pid == thread->tid;
 
@@ -265,7 +268,7 @@ static void write_thread(struct writer *writer, const struct sampled_thread *thr
 		    "\"markers\":{\"length\":0,\"data\":[],\"name\":[],\"startTime\":[],\"endTime\":[],\"phase\":[],"
 		    "\"category\":[]},"
 		    "\"nativeSymbols\":{\"length\":0,\"libIndex\":[],\"address\":[],\"name\":[],\"functionSize\":[]}");
-	write_samples(writer, moments);
+	write_samples(writer, samples, count);
 	write_stacks(writer);
 	write_frames(writer);
 	write_functions(writer);
@@ -276,42 +279,58 @@ static void write_thread(struct writer *writer, const struct sampled_thread *thr
 	subset_clear(&writer->resources);
 }
 
-static int compare_moments(gconstpointer left, gconstpointer right)
+static int compare_times(const void *left, const void *right)
 {
-	const struct moment *a = *(const struct moment *const *)left, *b = *(const struct moment *const *)right;
+	const struct timed_sample *a = left, *b = right;
 
-	return (a->time > b->time) - (a->time < b->time);
+	return (a->elapsed_ns > b->elapsed_ns) - (a->elapsed_ns < b->elapsed_ns);
 }
 
-static void sort_by_time(GPtrArray *moments)
+static void sort_by_time(struct timed_sample *samples, size_t count)
 {
-	for (size_t i = 1; i < moments->len; i++) {
-		if (compare_moments(&moments->pdata[i - 1], &moments->pdata[i]) > 0) {
-			g_ptr_array_sort(moments, compare_moments);
+	for (size_t i = 1; i < count; i++) {
+		if (compare_times(&samples[i - 1], &samples[i]) > 0) {
+			qsort(samples, count, sizeof(*samples), compare_times);
 			return;
 		}
 	}
 }
 
-static void write_threads(struct writer *writer)
+/* The samples of one thread after another. Each thread's entry in @ends says where its own end. */
+static struct timed_sample *gather_samples(const struct writer *writer, size_t *ends)
 {
-	const struct profile *profile = writer->selection->profile;
-	const GPtrArray *threads = writer->threads->list;
-	g_autoptr(GPtrArray) by_thread = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+	const struct selection *selection = writer->selection;
+	const struct profile *profile = selection->profile;
+	struct timed_sample *samples = g_new(struct timed_sample, selection->samples);
 
-	for (size_t i = 0; i < threads->len; i++)
-		g_ptr_array_add(by_thread, g_ptr_array_new());
+	for (const struct row *row = NULL; (row = selection_next(selection, row));)
+		ends[sampled_thread_of(writer->threads, row)->index + 1] += row->samples;
+	for (size_t i = 1; i < writer->threads->list->len; i++)
+		ends[i] += ends[i - 1];
 	for (size_t i = 0; i < profile->timeline->len; i++) {
-		struct moment *moment = &g_array_index(profile->timeline, struct moment, i);
+		const struct moment *moment = &g_array_index(profile->timeline, struct moment, i);
 		const struct row *row = &g_array_index(profile->rows, struct row, moment->row);
 
-		if (writer->selection->chosen[row->event])
-			g_ptr_array_add(by_thread->pdata[sampled_thread_of(writer->threads, row)->index], moment);
+		if (selection->chosen[row->event])
+			samples[ends[sampled_thread_of(writer->threads, row)->index]++] =
+				(struct timed_sample){ moment->time - MIN(moment->time, profile->first_time),
+						       moment->period, writer->row_nodes[moment->row],
+						       selection->input.wall &&
+							       profile_value(profile, row, COLUMN_WAITING) };
 	}
-	for (size_t i = 0; i < threads->len && !writer->output->closed; i++) {
+	return samples;
+}
+
+static void write_threads(struct writer *writer)
+{
+	const GPtrArray *threads = writer->threads->list;
+	g_autofree size_t *ends = g_new0(size_t, threads->len + 1);
+	g_autofree struct timed_sample *samples = gather_samples(writer, ends);
+
+	for (size_t i = 0, start = 0; i < threads->len && !writer->output->closed; start = ends[i++]) {
 		put_separator(writer, i);
-		sort_by_time(by_thread->pdata[i]);
-		write_thread(writer, threads->pdata[i], by_thread->pdata[i]);
+		sort_by_time(samples + start, ends[i] - start);
+		write_thread(writer, threads->pdata[i], samples + start, ends[i] - start);
 	}
 }
 

@@ -11,8 +11,15 @@
 #include <pprof.pb-c.h>
 
 #define LABELS_MAX 8
-#define USUAL_SAMPLE_SIZE                                                                                              \
-	96 /* with its share of the locations: room that is not used costs nothing, and growing does */
+/* With its share of the locations. Room that is not used costs nothing, and growing does. */
+#define USUAL_SAMPLE_SIZE 96
+
+/* As in pprof.proto. */
+enum field_number {
+	PROFILE_SAMPLES = 2,
+	SAMPLE_LOCATION_IDS = 1,
+	SAMPLE_VALUES = 2
+};
 
 struct function_entry {
 	label_id label;
@@ -215,22 +222,38 @@ static GString *pack_labels(struct writer *writer, const struct row *row)
 	return packed;
 }
 
-static void pack_stack(struct writer *writer, const struct row *row, GArray *ids, GString *packed)
+/* The part of a sample that is made for each row is packed here: the library walks a table for each field. */
+#define VARINT_MAX 10
+#define LENGTH_DELIMITED(field) ((field) << 3 | 2)
+
+static char *pack_varint(char *to, uint64_t value)
+{
+	for (; value >= 0x80; value >>= 7)
+		*to++ = (char)(value | 0x80);
+	*to++ = (char)value;
+	return to;
+}
+
+static void append_field(GString *packed, uint8_t tag, const char *start, const char *end)
+{
+	char *to = text_room(packed, 1 + VARINT_MAX + (end - start));
+
+	*to++ = (char)tag;
+	text_end_at(packed, mempcpy(pack_varint(to, end - start), start, end - start));
+}
+
+static void pack_sample(struct writer *writer, const struct row *row, GString *scratch, GString *sample)
 {
 	struct stack stack = profile_row_stack(writer->selection->profile, row);
-	int64_t values[] = { (int64_t)row->samples, (int64_t)row->period };
-	Pprof__Sample sample = PPROF__SAMPLE__INIT;
+	char *start = text_room(scratch, ((size_t)stack.depth + 2) * VARINT_MAX), *end = start;
 
-	if (ids->len <= stack.depth)
-		g_array_set_size(ids, stack.depth + 1);
-	sample.location_ids = &g_array_index(ids, uint64_t, 0);
 	for (size_t i = 0; i < stack.depth; i++)
-		sample.location_ids[sample.n_location_ids++] = code_location(writer, stack.frames[i]);
+		end = pack_varint(end, code_location(writer, stack.frames[i]));
 	if (stack.cut)
-		sample.location_ids[sample.n_location_ids++] = cut_location(writer);
-	sample.n_values = G_N_ELEMENTS(values);
-	sample.values = values;
-	append_packed(packed, &sample.base);
+		end = pack_varint(end, cut_location(writer));
+	append_field(sample, LENGTH_DELIMITED(SAMPLE_LOCATION_IDS), start, end);
+	end = pack_varint(pack_varint(start, row->samples), row->period);
+	append_field(sample, LENGTH_DELIMITED(SAMPLE_VALUES), start, end);
 }
 
 static void free_string(gpointer string)
@@ -241,21 +264,20 @@ static void free_string(gpointer string)
 
 static void write_samples(struct writer *writer)
 {
+	const struct selection *selection = writer->selection;
 	g_autoptr(GPtrArray) labels_by_key = g_ptr_array_new_with_free_func(free_string);
-	g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-	g_autoptr(GString) sample = g_string_new(NULL);
+	g_autoptr(GString) sample = g_string_new(NULL), scratch = g_string_new(NULL);
 
-	g_ptr_array_set_size(labels_by_key, (int)profile_key_count(writer->selection->profile));
-	for (const struct row *row = NULL; (row = selection_next(writer->selection, row));) {
-		if (!labels_by_key->pdata[row->key])
-			labels_by_key->pdata[row->key] = pack_labels(writer, row);
-
+	for (size_t key = 0; key < profile_key_count(selection->profile); key++)
+		g_ptr_array_add(labels_by_key,
+				selection->key_rows[key] ? pack_labels(writer, selection->key_rows[key]) : NULL);
+	for (const struct row *row = NULL; (row = selection_next(selection, row));) {
 		const GString *labels = labels_by_key->pdata[row->key];
 
-		g_string_truncate(sample, 0);
-		pack_stack(writer, row, ids, sample);
+		sample->len = 0;
+		pack_sample(writer, row, scratch, sample);
 		text_bytes(sample, labels->str, labels->len);
-		APPEND(writer, samples, ((ProtobufCBinaryData){ sample->len, (uint8_t *)sample->str }));
+		append_field(writer->packed, LENGTH_DELIMITED(PROFILE_SAMPLES), sample->str, sample->str + sample->len);
 	}
 }
 

@@ -93,6 +93,9 @@ static bool choose_events(struct selection *selection, const char *wanted, GErro
 		selection->samples += event->samples;
 		selection->period += event->period;
 	}
+	selection->key_rows = g_new0(const struct row *, profile_key_count(selection->profile));
+	for (const struct row *row = NULL; (row = selection_next(selection, row));)
+		selection->key_rows[row->key] = selection->key_rows[row->key] ?: row;
 	return true;
 }
 
@@ -131,6 +134,26 @@ static bool load_sides(struct selection *selection, const struct profile_opts *n
 	return false;
 }
 
+static void *describe_fault(void *pointer)
+{
+	const struct selection *selection = pointer;
+
+	return selection->samples ? distortion_warning(selection->profile) : g_strdup("there are no samples to show");
+}
+
+static void *describe_faults(void *pointer)
+{
+	struct selection *selection = pointer;
+	g_autofree char *fault = describe_fault(selection);
+
+	if (!selection->old)
+		return g_steal_pointer(&fault);
+	if (fault)
+		return g_strconcat(fault, " (new side)", NULL);
+	fault = describe_fault(selection->old);
+	return fault ? g_strconcat(fault, " (old side)", NULL) : NULL;
+}
+
 struct selection *selection_load(const struct selection_opts *opts, GPtrArray *old_paths,
 				 const struct profile_opts *profile_opts, GError **error)
 {
@@ -149,6 +172,7 @@ struct selection *selection_load(const struct selection_opts *opts, GPtrArray *o
 
 	if (old_paths && !choose_events(selection->old, opts->event ?: plain, error))
 		return NULL;
+	selection->judge = g_thread_new("judge", describe_faults, selection);
 	return g_steal_pointer(&selection);
 }
 
@@ -156,11 +180,14 @@ void selection_destroy(struct selection *selection)
 {
 	if (!selection)
 		return;
+	if (selection->judge)
+		g_free(g_thread_join(selection->judge));
 	selection_destroy(selection->old);
 	labels_destroy(selection->labels);
 	profile_destroy(selection->profile);
 	inputs_destroy(selection->inputs);
 	g_free(selection->chosen);
+	g_free(selection->key_rows);
 	g_free(selection);
 }
 
@@ -178,13 +205,9 @@ bool selection_allows_output(const struct selection *selection, const char *path
 	return !selection->old || selection_allows_output(selection->old, path, error);
 }
 
-static char *describe_fault(const struct selection *selection)
+void selection_warn(struct selection *selection, const struct selection_opts *opts)
 {
-	return selection->samples ? distortion_warning(selection->profile) : g_strdup("there are no samples to show");
-}
-
-void selection_warn(const struct selection *selection, const struct selection_opts *opts)
-{
+	g_autofree char *fault = g_thread_join(g_steal_pointer(&selection->judge));
 	g_autoptr(GString) others = g_string_new(NULL);
 
 	if (opts->input.quiet)
@@ -194,12 +217,6 @@ void selection_warn(const struct selection *selection, const struct selection_op
 			g_string_append_printf(others, "%s%s", others->len ? ", " : "", event_at(selection, i)->name);
 	if (others->len && !opts->event)
 		say("this is %s alone; -e chooses from the other events: %s", selection->event->name, others->str);
-
-	g_autofree char *fault = describe_fault(selection);
-	g_autofree char *old_fault = selection->old && !fault ? describe_fault(selection->old) : NULL;
-
 	if (fault)
-		say("%s%s", fault, selection->old ? " (new side)" : "");
-	else if (old_fault)
-		say("%s (old side)", old_fault);
+		say("%s", fault);
 }

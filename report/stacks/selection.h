@@ -21,7 +21,9 @@ struct selection {
 	const struct profile_event *event; /* the first that is chosen */
 	bool is_time;			   /* periods are nanoseconds */
 	uint64_t samples, period;
-	struct selection *old; /* what it is compared with, or NULL */
+	const struct row **key_rows; /* by key: its first row, or NULL if it has none of a chosen event */
+	GThread *judge;		     /* finds what distorts it while the view is written */
+	struct selection *old;	     /* what it is compared with, or NULL */
 };
 
 /** @opts must outlive it. With @old_paths, those are loaded beside it as `old`, and must have its event. */
@@ -52,4 +54,4 @@ static inline size_t selection_row_index(const struct selection *selection, cons
 bool selection_allows_output(const struct selection *selection, const char *path, GError **error);
 
 /** Once the view is written: say which events it leaves out, and whether it or its `old` is distorted. */
-void selection_warn(const struct selection *selection, const struct selection_opts *opts);
+void selection_warn(struct selection *selection, const struct selection_opts *opts);

@@ -16,7 +16,7 @@ struct stack_tree *stack_tree_create(enum caption_match match)
 	struct stack_tree *tree = g_new0(struct stack_tree, 1);
 
 	tree->captions = captions_create(match);
-	tree->nodes = g_array_new(FALSE, FALSE, sizeof(struct stack_node));
+	tree->nodes = growing_array_new(sizeof(struct stack_node));
 	child_of(tree, NODE_ROOT, NO_CAPTION);
 	return tree;
 }
@@ -37,11 +37,17 @@ struct step {
 	location_id location;
 };
 
+/* Where a stack was last added. Most stacks have one command, however many threads and times they have. */
+struct placed {
+	node_id root, leaf;
+};
+
 struct adder {
 	struct stack_tree *tree;
 	const struct labels *labels;
 	const caption_id *captions; /* by label */
 	GArray *steps;
+	struct placed *placed; /* by stack */
 };
 
 static node_id add_stack(struct adder *adder, node_id node, struct stack stack)
@@ -66,13 +72,23 @@ static node_id add_stack(struct adder *adder, node_id node, struct stack stack)
 	return node;
 }
 
+static node_id add_row(struct adder *adder, node_id root, const struct profile *profile, const struct row *row)
+{
+	struct placed *placed = &adder->placed[row->stack];
+
+	if (!row->stack || !placed->leaf || placed->root != root)
+		*placed = (struct placed){ root, add_stack(adder, root, profile_row_stack(profile, row)) };
+	return placed->leaf;
+}
+
 node_id *stack_tree_add(struct stack_tree *tree, const struct selection *selection, bool under_commands)
 {
 	const struct profile *profile = selection->profile;
 	g_autofree caption_id *captions = captions_add_labels(tree->captions, selection->labels);
 	g_autofree node_id *roots = g_new0(node_id, profile_key_count(profile));
 	g_autoptr(GArray) steps = g_array_new(FALSE, TRUE, sizeof(struct step));
-	struct adder adder = { tree, selection->labels, captions, steps };
+	g_autofree struct placed *placed = g_new0(struct placed, profile_stack_count(profile) + 1);
+	struct adder adder = { tree, selection->labels, captions, steps, placed };
 	node_id *nodes = g_new0(node_id, profile->rows->len);
 
 	for (const struct row *row = NULL; (row = selection_next(selection, row));) {
@@ -80,8 +96,7 @@ node_id *stack_tree_add(struct stack_tree *tree, const struct selection *selecti
 			roots[row->key] =
 				child_of(tree, NODE_ROOT,
 					 captions_add_command(tree->captions, profile_text(profile, row, COLUMN_COMM)));
-		nodes[selection_row_index(selection, row)] =
-			add_stack(&adder, roots[row->key], profile_row_stack(profile, row));
+		nodes[selection_row_index(selection, row)] = add_row(&adder, roots[row->key], profile, row);
 	}
 	return nodes;
 }

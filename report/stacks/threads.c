@@ -40,10 +40,10 @@ struct sampled_threads *sampled_threads_create(const struct selection *selection
 
 	threads->list = g_ptr_array_new_with_free_func(g_free);
 	threads->by_key = g_new0(const struct sampled_thread *, profile_key_count(selection->profile));
-	for (const struct row *row = NULL; (row = selection_next(selection, row));) {
-		if (!threads->by_key[row->key])
-			threads->by_key[row->key] = find_thread(threads, known, selection->profile, row);
-	}
+	for (size_t key = 0; key < profile_key_count(selection->profile); key++)
+		if (selection->key_rows[key])
+			threads->by_key[key] =
+				find_thread(threads, known, selection->profile, selection->key_rows[key]);
 	return threads;
 }
 

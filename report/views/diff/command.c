@@ -133,7 +133,7 @@ static int say_verdict(const struct difference *difference)
 	return EXIT_SUCCESS;
 }
 
-static int show_difference(const struct diff_opts *opts, const struct selection *old, const struct selection *new)
+static int show_difference(const struct diff_opts *opts, const struct selection *old, struct selection *new)
 {
 	OWNED(captions) captions = captions_create(MATCH_ACROSS_BUILDS);
 	OWNED(comparison) comparison = compare(captions, old, new);

@@ -13,18 +13,34 @@ static const char page[] = {
 	0
 };
 
-/* The columns of a row. A row of a difference has a command for its thread, and is all in one bucket. */
-struct page_row {
-	uint32_t node, thread, bucket;
-	uint64_t period;
+/* What the rows of one key have in common. In a difference, the thread is a command and there is one bucket. */
+struct slice {
+	uint32_t thread, bucket;
 };
 
 struct page_data {
-	GArray *rows; /* struct page_row: the old side's, then the new side's */
+	GArray *slices; /* struct slice: by the new side's key, and then by the old side's */
 	json_t *threads;
-	size_t old_row_count;
 	uint64_t bucket_ns, bucket_count;
 };
+
+/* Numbers texts in the order in which they come, and lists them. */
+struct text_list {
+	GHashTable *indices;
+	json_t *texts;
+};
+
+static uint32_t text_list_add(struct text_list *list, const char *text)
+{
+	gpointer index;
+
+	if (!g_hash_table_lookup_extended(list->indices, text, NULL, &index)) {
+		index = GUINT_TO_POINTER(g_hash_table_size(list->indices));
+		g_hash_table_insert(list->indices, (gpointer)text, index);
+		json_array_append_new(list->texts, json_string_nocheck(text));
+	}
+	return GPOINTER_TO_UINT(index);
+}
 
 static json_t *describe_thread(const struct sampled_threads *threads, const struct sampled_thread *thread)
 {
@@ -33,10 +49,10 @@ static json_t *describe_thread(const struct sampled_threads *threads, const stru
 	return json_sprintf("%s %d", thread->comm, (int)thread->tid);
 }
 
-static void gather_timed_rows(struct page_data *data, const struct flame_side *side)
+static void slice_by_time(struct page_data *data, const struct selection *selection)
 {
-	const struct profile *profile = side->selection->profile;
-	OWNED(sampled_threads) threads = sampled_threads_create(side->selection);
+	const struct profile *profile = selection->profile;
+	OWNED(sampled_threads) threads = sampled_threads_create(selection);
 	unsigned shift =
 		g_bit_storage(MAX((profile->last_time - profile->first_time) / FEWEST_BUCKETS, SHORTEST_BUCKET_NS)) - 1;
 	uint64_t first_bucket = profile->first_time >> shift;
@@ -45,57 +61,56 @@ static void gather_timed_rows(struct page_data *data, const struct flame_side *s
 	data->bucket_count = (profile->last_time >> shift) - first_bucket + 1;
 	for (size_t i = 0; i < threads->list->len; i++)
 		json_array_append_new(data->threads, describe_thread(threads, threads->list->pdata[i]));
-	for (const struct row *row = NULL; (row = selection_next(side->selection, row));) {
-		uint64_t bucket = MAX(profile_value(profile, row, COLUMN_TIME) >> shift, first_bucket) - first_bucket;
-		struct page_row added = { side->row_nodes[selection_row_index(side->selection, row)],
-					  sampled_thread_of(threads, row)->index, MIN(bucket, data->bucket_count - 1),
-					  row->period };
+	for (size_t key = 0; key < profile_key_count(profile); key++) {
+		const struct row *row = selection->key_rows[key];
+		struct slice slice = { 0 };
 
-		g_array_append_val(data->rows, added);
+		if (row) {
+			uint64_t bucket = MAX(profile_value(profile, row, COLUMN_TIME) >> shift, first_bucket);
+
+			slice.thread = sampled_thread_of(threads, row)->index;
+			slice.bucket = MIN(bucket - first_bucket, data->bucket_count - 1);
+		}
+		g_array_append_val(data->slices, slice);
 	}
 }
 
 /* Thread ids differ between runs, so a difference is filtered by command. */
-static void gather_compared_rows(struct page_data *data, const struct flame_side *side, GHashTable *commands)
+static void slice_by_command(struct page_data *data, const struct selection *new)
 {
-	for (const struct row *row = NULL; (row = selection_next(side->selection, row));) {
-		const char *comm = profile_text(side->selection->profile, row, COLUMN_COMM);
-		gpointer index;
+	g_autoptr(GHashTable) indices = g_hash_table_new(g_str_hash, g_str_equal);
+	struct text_list commands = { indices, data->threads };
 
-		if (!g_hash_table_lookup_extended(commands, comm, NULL, &index)) {
-			index = GUINT_TO_POINTER(g_hash_table_size(commands));
-			g_hash_table_insert(commands, (gpointer)comm, index);
-			json_array_append_new(data->threads, json_string_nocheck(comm));
+	data->bucket_count = 1;
+	for (const struct selection *side = new; side; side = side->old) {
+		for (size_t key = 0; key < profile_key_count(side->profile); key++) {
+			const struct row *row = side->key_rows[key];
+			struct slice slice = { 0 };
+
+			if (row)
+				slice.thread = text_list_add(&commands, profile_text(side->profile, row, COLUMN_COMM));
+			g_array_append_val(data->slices, slice);
 		}
-
-		struct page_row added = { side->row_nodes[selection_row_index(side->selection, row)],
-					  GPOINTER_TO_UINT(index), 0, row->period };
-
-		g_array_append_val(data->rows, added);
 	}
 }
 
-static void gather_rows(struct page_data *data, const struct flame *flame)
+static void write_slices(struct output *output, const GArray *slices)
 {
-	g_autoptr(GHashTable) commands = g_hash_table_new(g_str_hash, g_str_equal);
-
-	if (!flame->old.selection) {
-		gather_timed_rows(data, &flame->new);
-		return;
+	text_string(output->text, ",\"slices\":[");
+	for (size_t i = 0; i < slices->len; i++) {
+		output_json_element(output, i, g_array_index(slices, struct slice, i).thread);
+		output_json_element(output, 1, g_array_index(slices, struct slice, i).bucket);
 	}
-	data->bucket_count = 1;
-	gather_compared_rows(data, &flame->old, commands);
-	data->old_row_count = data->rows->len;
-	gather_compared_rows(data, &flame->new, commands);
+	text_char(output->text, ']');
 }
 
 /* A timer's periods are all multiples of one, and dividing by it halves the page. */
-static uint64_t common_period(const GArray *rows)
+static uint64_t common_period(const struct selection *selection)
 {
 	uint64_t divisor = 0;
 
-	for (size_t i = 0; i < rows->len && divisor != 1; i++) {
-		for (uint64_t rest = g_array_index(rows, struct page_row, i).period; divisor != rest && rest;) {
+	for (const struct row *row = NULL; divisor != 1 && (row = selection_next(selection, row));) {
+		for (uint64_t rest = row->period; divisor != rest && rest;) {
 			uint64_t remainder = divisor % rest;
 
 			divisor = rest;
@@ -105,20 +120,23 @@ static uint64_t common_period(const GArray *rows)
 	return MAX(divisor, 1);
 }
 
-static void write_rows(struct output *output, const GArray *rows)
+static void write_side(struct output *output, const char *name, const struct flame_side *side, size_t first_slice)
 {
-	uint64_t unit = common_period(rows);
+	const struct selection *selection = side->selection;
+	uint64_t unit = common_period(selection);
+	size_t count = 0;
 
-	output_printf(output, ",\"periodUnit\":%" G_GUINT64_FORMAT ",\"rows\":[", unit);
-	for (size_t i = 0; i < rows->len; i++) {
-		const struct page_row *row = &g_array_index(rows, struct page_row, i);
-
-		output_json_element(output, i, row->node);
-		output_json_element(output, 1, row->thread);
-		output_json_element(output, 1, row->bucket);
-		output_json_element(output, 1, row->period / unit);
+	output_printf(output, ",\"%s\":{\"runs\":%u,\"periodUnit\":%" G_GUINT64_FORMAT ",\"rows\":[", name, side->runs,
+		      unit);
+	for (const struct row *row = NULL; (row = selection_next(selection, row));) {
+		output_json_element(output, count++, side->row_nodes[selection_row_index(selection, row)]);
+		output_json_element(output, 1, first_slice + row->key);
+		if (row->period == unit)
+			text_string(output->text, ",1");
+		else
+			output_json_element(output, 1, row->period / unit);
 	}
-	text_char(output->text, ']');
+	text_string(output->text, "]}");
 }
 
 static void write_tree(struct output *output, const struct stack_tree *tree)
@@ -136,46 +154,39 @@ static void write_tree(struct output *output, const struct stack_tree *tree)
 static void write_captions(struct output *output, const struct captions *captions)
 {
 	g_autoptr(GHashTable) indices = g_hash_table_new(g_str_hash, g_str_equal);
-	json_t *names = json_array(), *objects = json_array();
+	struct text_list objects = { indices, json_array() };
+	json_t *names = json_array();
 
 	text_string(output->text, ",\"captions\":[");
 	for (caption_id id = 0; id < captions_count(captions); id++) {
 		const struct caption *caption = captions_at(captions, id);
-		const char *object = caption->object ? caption->object->name : "";
-		gpointer index;
 
-		if (!g_hash_table_lookup_extended(indices, object, NULL, &index)) {
-			index = GUINT_TO_POINTER(g_hash_table_size(indices));
-			g_hash_table_insert(indices, (gpointer)object, index);
-			json_array_append_new(objects, json_string_nocheck(object));
-		}
 		json_array_append_new(names, json_string_nocheck(caption->name));
 		output_json_element(output, id, caption->kind);
-		output_json_element(output, 1, GPOINTER_TO_UINT(index));
+		output_json_element(output, 1, text_list_add(&objects, caption->object ? caption->object->name : ""));
 	}
 	text_string(output->text, "],");
-	output_json_members(output, json_pack("{so so}", "names", names, "objects", objects));
+	output_json_members(output, json_pack("{so so}", "names", names, "objects", objects.texts));
 }
 
 static void write_data(struct output *output, const struct flame *flame)
 {
 	const struct selection *selection = flame->new.selection;
-	g_autoptr(GArray) rows =
-		g_array_sized_new(FALSE, FALSE, sizeof(struct page_row), selection->profile->rows->len);
-	struct page_data data = { .rows = rows, .threads = json_array() };
+	g_autoptr(GArray) slices = g_array_new(FALSE, FALSE, sizeof(struct slice));
+	struct page_data data = { .slices = slices, .threads = json_array() };
 
-	gather_rows(&data, flame);
+	(selection->old ? slice_by_command : slice_by_time)(&data, selection);
 	text_char(output->text, '{');
-	output_json_members(output,
-			    json_pack("{ss ss sb sI sb si si sI sI sI so}", "title", flame->title, "event",
-				      selection->event->name, "isTime", selection->is_time, "samples",
-				      (json_int_t)selection->samples, "isDifference", flame->old.selection != NULL,
-				      "newRuns", flame->new.runs, "oldRuns", flame->old.runs, "oldRowCount",
-				      (json_int_t)data.old_row_count, "bucketNs", (json_int_t)data.bucket_ns,
-				      "bucketCount", (json_int_t)data.bucket_count, "threads", data.threads));
+	output_json_members(output, json_pack("{ss ss sb sI sI sI so}", "title", flame->title, "event",
+					      selection->event->name, "isTime", selection->is_time, "samples",
+					      (json_int_t)selection->samples, "bucketNs", (json_int_t)data.bucket_ns,
+					      "bucketCount", (json_int_t)data.bucket_count, "threads", data.threads));
 	write_captions(output, flame->tree->captions);
 	write_tree(output, flame->tree);
-	write_rows(output, rows);
+	write_slices(output, slices);
+	write_side(output, "new", &flame->new, 0);
+	if (selection->old)
+		write_side(output, "old", &flame->old, profile_key_count(selection->profile));
 	text_char(output->text, '}');
 }
 

@@ -83,15 +83,15 @@ class Page {
 		document.title = data.title;
 		element("title", HTMLElement).textContent = data.title;
 		this.strip.canvas.hidden = data.bucketCount < 2;
-		button("widths").hidden = !data.isDifference;
+		button("widths").hidden = !data.old;
 
 		const weights = this.profile.threadWeights();
 		const total = weights.reduce((sum, weight) => sum + weight, 0);
-		this.threads.add(new Option(data.isDifference ? "All commands" : "All threads", ""));
+		this.threads.add(new Option(data.old ? "All commands" : "All threads", ""));
 		for (const thread of [...weights.keys()].sort((a, b) => weights[b] - weights[a]))
 			this.threads.add(new Option(`${data.threads[thread]} (${formatShare(weights[thread], total)})`, `${thread}`));
 
-		for (const name of data.isDifference ? ["More", "Same", "Less"] : KINDS.slice(0, -1)) {
+		for (const name of data.old ? ["More", "Same", "Less"] : KINDS.slice(0, -1)) {
 			const item = element("legend", HTMLElement).appendChild(document.createElement("li"));
 			item.textContent = name;
 			item.style.setProperty("--swatch", `var(--${name.toLowerCase()})`);
@@ -156,7 +156,7 @@ class Page {
 			N: () => this.graph.selectMatch(-1),
 			r: () => this.strip.canvas.focus(),
 			t: () => this.threads.focus(),
-			w: () => this.data.isDifference && button("widths").click(),
+			w: () => this.data.old && button("widths").click(),
 			Escape: () => (this.graph.zoomed === this.graph.root ? clearSearch() : this.graph.zoom(this.graph.root)),
 		};
 		document.onkeydown = (event) => runKeyAction(actions, event);
@@ -185,10 +185,10 @@ class Page {
 		this.strip.draw();
 		this.#showMatchedShare();
 
-		const totals = (data.isDifference ? [profile.old, profile.new] : [profile.new]).map(({ total }) => total[0]);
+		const totals = (data.old ? [profile.old, profile.new] : [profile.new]).map(({ total }) => total[0]);
 		const parts = [`${totals.map((total) => profile.formatPeriod(total)).join(" → ")} of ${data.event}`];
 		if (range) parts.push([range.from, range.to].map((at) => formatDuration(at * data.bucketNs)).join(" to "));
-		else if (this.#thread() === null && !data.isDifference) parts.push(`${data.samples.toLocaleString("en")} samples`);
+		else if (this.#thread() === null && !data.old) parts.push(`${data.samples.toLocaleString("en")} samples`);
 		element("summary", HTMLElement).textContent = parts.join(" · ");
 	}
 
@@ -239,8 +239,7 @@ class Page {
 	/** @param {Box} box */
 	#colourOf(box) {
 		if (this.matches[box.caption]) return this.palette.match;
-		if (!this.data.isDifference)
-			return this.palette.kinds[this.profile.kindOf(box.caption)][(box.caption + 1) % SHADES];
+		if (!this.data.old) return this.palette.kinds[this.profile.kindOf(box.caption)][(box.caption + 1) % SHADES];
 		// The colour is full once the weight has doubled or halved.
 		const [before, after] = this.#oldAndNew(box);
 		const change = clamp((2 * (after - before)) / Math.max(before, after, 1), -1, 1);
@@ -256,7 +255,7 @@ class Page {
 		const total = this.graph.root.weight;
 		const kind = KINDS[profile.kindOf(box.caption)];
 		let weights = `${formatShare(box.weight, total)}, ${profile.formatPeriod(box.weight)}`;
-		if (this.data.isDifference) {
+		if (this.data.old) {
 			const [before, after] = this.#oldAndNew(box);
 			const change = before ? `${after >= before ? "+" : ""}${formatShare(after - before, before)}` : "new";
 			weights = `${profile.formatPeriod(before)} → ${profile.formatPeriod(after)} (${change})`;

@@ -1,14 +1,17 @@
 /**
- * What html.c writes. Periods in `rows` are in multiples of `periodUnit`.
+ * @typedef {object} Side
+ * @property {number} runs
+ * @property {number} periodUnit
+ * @property {number[]} rows threes of node, slice, and period in multiples of `periodUnit`
+ */
+
+/**
+ * What html.c writes.
  * @typedef {object} FlameData
  * @property {string} title
  * @property {string} event
  * @property {boolean} isTime periods are nanoseconds
  * @property {number} samples
- * @property {boolean} isDifference
- * @property {number} newRuns
- * @property {number} oldRuns
- * @property {number} oldRowCount the first rows are the old profile's
  * @property {number} bucketNs
  * @property {number} bucketCount
  * @property {string[]} threads
@@ -16,8 +19,9 @@
  * @property {string[]} objects
  * @property {number[]} captions pairs of kind and object
  * @property {number[]} nodes pairs of the distance back to the parent, and caption; node 0 is the root
- * @property {number} periodUnit
- * @property {number[]} rows fours of node, thread, bucket and period
+ * @property {number[]} slices pairs of thread and bucket
+ * @property {Side} new
+ * @property {Side} [old] in a difference
  */
 
 /** @typedef {{ from: number, to: number }} TimeRange buckets, without `to` */
@@ -46,6 +50,10 @@ class Profile {
 			this.nextSibling[node] = this.firstChild[parent];
 			this.firstChild[parent] = node;
 		}
+		this.sliceWeights = new Float64Array(data.slices.length / 2);
+		for (const { rows, periodUnit } of data.old ? [data.new, data.old] : [data.new]) {
+			for (let at = 0; at < rows.length; at += 3) this.sliceWeights[rows[at + 1]] += rows[at + 2] * periodUnit;
+		}
 		/** @type {Weights} */
 		this.new = { self: new Float64Array(count), total: new Float64Array(count) };
 		/** @type {Weights} */
@@ -69,25 +77,33 @@ class Profile {
 
 	/** @param {Filter} filter */
 	weigh(filter) {
-		const { rows, oldRowCount, oldRuns, newRuns } = this.data;
-		this.#weighSide(this.new, 4 * oldRowCount, rows.length, newRuns, filter);
-		if (this.data.isDifference) this.#weighSide(this.old, 0, 4 * oldRowCount, oldRuns, filter);
+		const passes = this.#slicesIn(filter);
+		this.#weighSide(this.new, this.data.new, passes);
+		if (this.data.old) this.#weighSide(this.old, this.data.old, passes);
+	}
+
+	/**
+	 * @param {Filter} filter
+	 * @returns {Uint8Array} by slice, whether it passes
+	 */
+	#slicesIn({ thread, range }) {
+		const { slices, bucketCount } = this.data;
+		const { from, to } = range ?? { from: 0, to: bucketCount };
+		return Uint8Array.from(this.sliceWeights, (_, slice) => {
+			const bucket = slices[2 * slice + 1];
+			return Number((thread === null || slices[2 * slice] === thread) && bucket >= from && bucket < to);
+		});
 	}
 
 	/**
 	 * @param {Weights} weights
-	 * @param {number} start
-	 * @param {number} end
-	 * @param {number} runs
-	 * @param {Filter} filter
+	 * @param {Side} side
+	 * @param {Uint8Array} passes by slice
 	 */
-	#weighSide({ self, total }, start, end, runs, { thread, range }) {
-		const { rows, periodUnit, bucketCount } = this.data;
-		const { from, to } = range ?? { from: 0, to: bucketCount };
+	#weighSide({ self, total }, { rows, periodUnit, runs }, passes) {
 		self.fill(0);
-		for (let at = start; at < end; at += 4) {
-			if ((thread === null || rows[at + 1] === thread) && rows[at + 2] >= from && rows[at + 2] < to)
-				self[rows[at]] += (rows[at + 3] * periodUnit) / runs;
+		for (let at = 0; at < rows.length; at += 3) {
+			if (passes[rows[at + 1]]) self[rows[at]] += (rows[at + 2] * periodUnit) / runs;
 		}
 		total.set(self);
 		for (let node = total.length - 1; node > 0; node--) total[this.parent[node]] += total[node];
@@ -95,9 +111,11 @@ class Profile {
 
 	/** @returns {Float64Array} the weight of each thread */
 	threadWeights() {
-		const { rows, threads } = this.data;
+		const { slices, threads } = this.data;
 		const weights = new Float64Array(threads.length);
-		for (let at = 0; at < rows.length; at += 4) weights[rows[at + 1]] += rows[at + 3];
+		this.sliceWeights.forEach((weight, slice) => {
+			weights[slices[2 * slice]] += weight;
+		});
 		return weights;
 	}
 
@@ -106,11 +124,11 @@ class Profile {
 	 * @returns {Float64Array} the weight of each bucket of time
 	 */
 	activity(thread) {
-		const { rows, bucketCount } = this.data;
+		const { slices, bucketCount } = this.data;
 		const weights = new Float64Array(bucketCount);
-		for (let at = 0; at < rows.length; at += 4) {
-			if (thread === null || rows[at + 1] === thread) weights[rows[at + 2]] += rows[at + 3];
-		}
+		this.sliceWeights.forEach((weight, slice) => {
+			if (thread === null || slices[2 * slice] === thread) weights[slices[2 * slice + 1]] += weight;
+		});
 		return weights;
 	}
 
