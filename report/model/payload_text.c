@@ -1,20 +1,33 @@
 #include "report/model/payload_text.h"
 
-#include "common/cli/text.h"
 #include "common/trace/tracepoints.h"
 
 /* The type, flags and pid, which no event's text shows. */
 #define COMMON_FIELDS_SIZE 8
 
+/* The distinct values of one field of one event, or of its whole payload. */
+struct values {
+	struct tracepoint *tracepoint;	      /* NULL if the event has no such text */
+	const struct tracepoint_field *field; /* NULL for the whole payload */
+	struct sequence_table bytes;
+	GPtrArray *texts; /* by the id of the bytes */
+};
+
 struct payload_text {
 	struct tracepoints *tracepoints;
 	struct sequence_table *texts;
-	struct sequence_table values; /* the tracepoint or field, then its bytes */
-	GPtrArray *value_texts;
-	struct pair_table field_ids; /* (name, event) */
-	GPtrArray *fields;
+	struct pair_table value_ids; /* (field name, event) */
+	GArray *values;
 	GString *scratch;
 };
+
+static void values_clear(void *pointer)
+{
+	struct values *values = pointer;
+
+	sequence_table_deinit(&values->bytes);
+	g_ptr_array_unref(values->texts);
+}
 
 struct payload_text *payload_text_create(struct stream *stream, struct sequence_table *texts)
 {
@@ -23,8 +36,8 @@ struct payload_text *payload_text_create(struct stream *stream, struct sequence_
 	payloads->tracepoints =
 		tracepoints_create(reader_header(stream_reader(stream)), stream_name_kernel_address, stream);
 	payloads->texts = texts;
-	payloads->value_texts = g_ptr_array_new();
-	payloads->fields = g_ptr_array_new();
+	payloads->values = g_array_new(FALSE, FALSE, sizeof(struct values));
+	g_array_set_clear_func(payloads->values, values_clear);
 	payloads->scratch = g_string_new(NULL);
 	return payloads;
 }
@@ -33,49 +46,11 @@ void payload_text_destroy(struct payload_text *payloads)
 {
 	if (!payloads)
 		return;
+	g_array_unref(payloads->values);
+	pair_table_deinit(&payloads->value_ids);
 	tracepoints_destroy(payloads->tracepoints);
-	sequence_table_deinit(&payloads->values);
-	pair_table_deinit(&payloads->field_ids);
-	g_ptr_array_unref(payloads->value_texts);
-	g_ptr_array_unref(payloads->fields);
 	g_string_free(payloads->scratch, TRUE);
 	g_free(payloads);
-}
-
-/* The whole payload if @field is NULL. */
-static const char *text_of(struct payload_text *payloads, struct tracepoint *tracepoint,
-			   const struct tracepoint_field *field, struct span raw)
-{
-	size_t common = MIN(raw.size, COMMON_FIELDS_SIZE);
-	struct span bytes = field ? tracepoint_field_bytes(tracepoint, field, raw)
-				  : (struct span){ raw.bytes + common, raw.size - common };
-	const void *owner = field ? (const void *)field : tracepoint;
-	GString *scratch = g_string_truncate(payloads->scratch, 0);
-
-	text_bytes(scratch, &owner, sizeof(owner));
-	text_bytes(scratch, bytes.bytes, bytes.size);
-
-	uint32_t id = sequence_table_intern(&payloads->values, scratch->str, scratch->len);
-
-	if (id == payloads->value_texts->len) {
-		g_string_truncate(scratch, 0);
-		if (field)
-			tracepoint_print_field(tracepoint, field, raw, scratch);
-		else
-			tracepoint_print(tracepoint, raw, scratch);
-		g_ptr_array_add(payloads->value_texts,
-				(char *)sequence_table_text(payloads->texts, scratch->str, scratch->len));
-	}
-	return payloads->value_texts->pdata[id];
-}
-
-const char *payload_text_whole(struct payload_text *payloads, const struct sample *sample)
-{
-	struct tracepoint *tracepoint =
-		sample->raw.size ? tracepoints_find(payloads->tracepoints, sample->event) : NULL;
-
-	return tracepoint ? text_of(payloads, tracepoint, NULL, sample->raw)
-			  : sequence_table_text(payloads->texts, "", 0);
 }
 
 static const struct tracepoint_field *find_field(const struct tracepoint *tracepoint, const char *name)
@@ -88,17 +63,47 @@ static const struct tracepoint_field *find_field(const struct tracepoint *tracep
 	return tracepoint_find_field(tracepoint, dot ? dot + 1 : name);
 }
 
-const char *payload_text_field(struct payload_text *payloads, const struct sample *sample, const char *name)
+static struct values *values_of(struct payload_text *payloads, const struct event *event, const char *name)
 {
-	struct tracepoint *tracepoint = tracepoints_find(payloads->tracepoints, sample->event);
-	uint32_t id = pair_table_intern(&payloads->field_ids, (uintptr_t)name, sample->event->index);
+	uint32_t id = pair_table_intern(&payloads->value_ids, (uintptr_t)name, event->index);
 
-	if (id == payloads->fields->len)
-		g_ptr_array_add(payloads->fields, (void *)find_field(tracepoint, name));
+	if (G_UNLIKELY(id == payloads->values->len)) {
+		struct tracepoint *tracepoint = tracepoints_find(payloads->tracepoints, event);
+		const struct tracepoint_field *field = name ? find_field(tracepoint, name) : NULL;
+		struct values values = { name && !field ? NULL : tracepoint, field, .texts = g_ptr_array_new() };
 
-	const struct tracepoint_field *field = payloads->fields->pdata[id];
+		g_array_append_val(payloads->values, values);
+	}
+	return &g_array_index(payloads->values, struct values, id);
+}
 
-	return field ? text_of(payloads, tracepoint, field, sample->raw) : sequence_table_text(payloads->texts, "", 0);
+static const char *print(struct payload_text *payloads, const struct values *values, struct span raw)
+{
+	GString *text = g_string_truncate(payloads->scratch, 0);
+
+	if (values->field)
+		tracepoint_print_field(values->tracepoint, values->field, raw, text);
+	else
+		tracepoint_print(values->tracepoint, raw, text);
+	return sequence_table_text(payloads->texts, text->str, text->len);
+}
+
+const char *payload_text_of(struct payload_text *payloads, const struct sample *sample, const char *name)
+{
+	struct values *values = values_of(payloads, sample->event, name);
+	struct span raw = sample->raw;
+
+	if (!values->tracepoint || !raw.size)
+		return sequence_table_text(payloads->texts, "", 0);
+
+	size_t common = MIN(raw.size, COMMON_FIELDS_SIZE);
+	struct span bytes = values->field ? tracepoint_field_bytes(values->tracepoint, values->field, raw)
+					  : (struct span){ raw.bytes + common, raw.size - common };
+	uint32_t id = sequence_table_intern(&values->bytes, bytes.bytes, bytes.size);
+
+	if (id == values->texts->len)
+		g_ptr_array_add(values->texts, (char *)print(payloads, values, raw));
+	return values->texts->pdata[id];
 }
 
 bool payload_field_exists(const struct header *header, const char *name)

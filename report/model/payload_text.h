@@ -10,11 +10,8 @@ struct payload_text;
 struct payload_text *payload_text_create(struct stream *stream, struct sequence_table *texts);
 void payload_text_destroy(struct payload_text *payloads);
 
-/** "" for a sample of another kind of event. */
-const char *payload_text_whole(struct payload_text *payloads, const struct sample *sample);
-
-/** @name is "FIELD", "EVENT.FIELD" or "SYSTEM:EVENT.FIELD". "" for an event without that field. */
-const char *payload_text_field(struct payload_text *payloads, const struct sample *sample, const char *name);
+/** @name is "FIELD", "EVENT.FIELD" or "SYSTEM:EVENT.FIELD", or NULL for the whole payload. "" if the event has none. */
+const char *payload_text_of(struct payload_text *payloads, const struct sample *sample, const char *name);
 
 /** Whether an event of @header has the field @name. */
 bool payload_field_exists(const struct header *header, const char *name);

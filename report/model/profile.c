@@ -192,10 +192,10 @@ static inline uint64_t column_value(struct profile *profile, enum column column,
 	case COLUMN_WEIGHT:
 		return sample->weight;
 	case COLUMN_PAYLOAD:
-		return (uintptr_t)payload_text_whole(tables->payloads, sample);
+		return (uintptr_t)payload_text_of(tables->payloads, sample, NULL);
 	default:
-		return (uintptr_t)payload_text_field(tables->payloads, sample,
-						     profile->opts.fields[column - COLUMN_FIRST_FIELD]);
+		return (uintptr_t)payload_text_of(tables->payloads, sample,
+						  profile->opts.fields[column - COLUMN_FIRST_FIELD]);
 	}
 }
 
