@@ -1,5 +1,6 @@
 #include "common/objects/module_index.h"
 
+#include "common/objects/loaded_module.h"
 #include "common/objects/safe_open.h"
 #include "format/cursor.h"
 
@@ -29,21 +30,16 @@ void module_index_destroy(struct module_index *index)
 	g_free(index);
 }
 
-/* The kernel turns the dashes of a file name into underscores. */
-static char *module_key(const char *name, size_t length)
-{
-	return g_strdelimit(g_strndup(name, length), "-", '_');
-}
-
 static void add_file(GHashTable *modules, const char *path)
 {
-	const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path, *suffix = strstr(name, ".ko");
-	g_autofree char *key = suffix ? module_key(name, suffix - name) : NULL;
-	GPtrArray *paths;
+	const char *suffix = g_strrstr(path, ".ko");
 
-	if (!key || (suffix[3] != '\0' && suffix[3] != '.'))
+	if (!suffix || strchr(suffix, '/') || (suffix[3] != '\0' && suffix[3] != '.'))
 		return;
-	paths = g_hash_table_lookup(modules, key);
+
+	g_autofree char *key = module_name_of(path);
+	GPtrArray *paths = g_hash_table_lookup(modules, key);
+
 	if (!paths) {
 		paths = g_ptr_array_new_with_free_func(g_free);
 		g_hash_table_insert(modules, g_steal_pointer(&key), paths);
@@ -99,8 +95,7 @@ const GPtrArray *module_index_find(struct module_index *index, const char *folde
 {
 	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&index->lock);
 	GHashTable *modules = g_hash_table_lookup(index->folders, folder);
-	const char *bare = name + (name[0] == '[');
-	g_autofree char *key = module_key(bare, strcspn(bare, "]"));
+	g_autofree char *key = module_name_of(name);
 
 	if (!modules) {
 		modules = walk(folder);

@@ -121,11 +121,6 @@ static bool add_by_name(struct meter *meter, const char *name, GError **error)
 	       fail(error, "no BPF program is called '%s'%s", name, *advice ? advice : "; 'bpftool prog' lists them");
 }
 
-static struct bpf_map *map_of(const struct bpf_unit *unit, const char *name)
-{
-	return bpf_object__find_map_by_name(unit->object, name);
-}
-
 static bool attach(struct metered *program, const struct event_list *events, unsigned cpu_count, GError **error)
 {
 	OWNED(bpf_unit)
@@ -134,14 +129,14 @@ static bool attach(struct metered *program, const struct event_list *events, uns
 
 	if (!unit)
 		return false;
-	bpf_map__set_initial_value(map_of(unit, ".rodata"), shape, sizeof(shape));
-	bpf_map__set_max_entries(map_of(unit, "counters"), MAX(events->events->len, 1) * cpu_count);
+	bpf_map__set_initial_value(bpf_unit_map(unit, ".rodata"), shape, sizeof(shape));
+	bpf_map__set_max_entries(bpf_unit_map(unit, "counters"), MAX(events->events->len, 1) * cpu_count);
 	for (struct bpf_program *probe = NULL; (probe = bpf_object__next_program(unit->object, probe));)
 		bpf_program__set_attach_target(probe, program->fd, program->function);
 	if (!bpf_unit_load(unit, error))
 		return false;
 	for (size_t i = 0; i < events->events->len; i++)
-		if (!bpf_map_connect(map_of(unit, "counters"), i * cpu_count, event_list_at(events, i), error))
+		if (!bpf_map_connect(bpf_unit_map(unit, "counters"), i * cpu_count, event_list_at(events, i), error))
 			return false;
 	if (!bpf_unit_attach(unit, error))
 		return false;
@@ -216,7 +211,7 @@ size_t meter_program_count(const struct meter *meter)
 /* An element for each possible CPU; zeros if it cannot be read. */
 static void *read_per_cpu(const struct meter *meter, const struct bpf_unit *unit, const char *name, uint32_t key)
 {
-	const struct bpf_map *map = map_of(unit, name);
+	const struct bpf_map *map = bpf_unit_map(unit, name);
 	void *values = g_malloc0_n(meter->cpu_count, bpf_map__value_size(map));
 
 	bpf_map_lookup_elem(bpf_map__fd(map), &key, values);

@@ -112,7 +112,7 @@ struct bpf_unit *bpf_unit_open_built_in(const void *bytes, size_t size, const ch
 	return bpf_unit_open(image, name, verbose, error);
 }
 
-static void destroy_links(struct bpf_unit *unit)
+void bpf_unit_unlink(struct bpf_unit *unit)
 {
 	while (unit->links->len)
 		bpf_link__destroy(g_ptr_array_steal_index(unit->links, 0));
@@ -123,7 +123,7 @@ void bpf_unit_destroy(struct bpf_unit *unit)
 	if (!unit)
 		return;
 	logging_unit = NULL;
-	destroy_links(unit);
+	bpf_unit_unlink(unit);
 	bpf_object__close(unit->object);
 	g_ptr_array_unref(unit->links);
 	g_string_free(unit->warnings, TRUE);
@@ -217,7 +217,7 @@ bool bpf_unit_attach(struct bpf_unit *unit, GError **error)
 	for (struct bpf_program *program = NULL; (program = bpf_object__next_program(unit->object, program));) {
 		if (bpf_program__autoload(program) && bpf_program__autoattach(program) &&
 		    !attach_program(unit, program, error)) {
-			destroy_links(unit);
+			bpf_unit_unlink(unit);
 			return false;
 		}
 	}
@@ -228,7 +228,7 @@ void bpf_unit_detach(struct bpf_unit *unit)
 {
 	if (!unit->links->len)
 		return;
-	destroy_links(unit);
+	bpf_unit_unlink(unit);
 	/* This waits for an RCU grace period, which outlasts any run that has begun. */
 	syscall(SYS_membarrier, MEMBARRIER_CMD_GLOBAL, 0, 0);
 }

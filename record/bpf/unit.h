@@ -25,6 +25,11 @@ struct bpf_unit *bpf_unit_open_built_in(const void *bytes, size_t size, const ch
 void bpf_unit_destroy(struct bpf_unit *unit);
 DEFINE_OWNED(bpf_unit)
 
+static inline struct bpf_map *bpf_unit_map(const struct bpf_unit *unit, const char *name)
+{
+	return bpf_object__find_map_by_name(unit->object, name);
+}
+
 /** The error's code is the kernel's errno, here and in bpf_unit_attach(). */
 bool bpf_unit_load(struct bpf_unit *unit, GError **error);
 
@@ -33,6 +38,9 @@ bool bpf_map_connect(const struct bpf_map *map, unsigned first_slot, const struc
 
 /** Attach every program that was loaded, by the name of its section. Enable the events that they write to first. */
 bool bpf_unit_attach(struct bpf_unit *unit, GError **error);
+/** Detach, without waiting for the runs that have begun. */
+void bpf_unit_unlink(struct bpf_unit *unit);
+
 /** When it returns, no program is still running, so the events can be disabled without refusing any output. */
 void bpf_unit_detach(struct bpf_unit *unit);
 

@@ -2,6 +2,7 @@
 
 #include "common/machine/modules.h"
 #include "format/descriptor.h"
+#include "record/target/clock.h"
 
 #include <linux/netlink.h>
 #include <poll.h>
@@ -38,14 +39,6 @@ static void known_module_destroy(void *pointer)
 
 	loaded_module_destroy(known->module);
 	g_free(known);
-}
-
-static uint64_t now_ns(const struct module_watch *watch)
-{
-	struct timespec now;
-
-	clock_gettime(watch->clock, &now);
-	return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
 }
 
 static const struct stamp *stamp_at(struct module_watch *watch, uint64_t time)
@@ -173,7 +166,7 @@ static void record_arrivals(struct module_watch *watch, const GPtrArray *arrival
 
 static bool scan(struct module_watch *watch)
 {
-	uint64_t now = now_ns(watch), before = MAX(watch->scanned_ns, watch->collected_ns);
+	uint64_t now = clock_now_ns(watch->clock), before = MAX(watch->scanned_ns, watch->collected_ns);
 	g_autoptr(GArray) listings = module_listings_read();
 
 	if (!listings)
@@ -273,7 +266,7 @@ GBytes *module_watch_collect(struct module_watch *watch)
 		return NULL;
 
 	g_autoptr(GMutexLocker) locked G_GNUC_UNUSED = g_mutex_locker_new(&watch->lock);
-	uint64_t now = now_ns(watch);
+	uint64_t now = clock_now_ns(watch->clock);
 	size_t size;
 
 	if (now - watch->scanned_ns >= SCAN_INTERVAL_NS)

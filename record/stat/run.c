@@ -1,6 +1,7 @@
 #include "record/stat/run.h"
 
 #include "common/cli/message.h"
+#include "record/target/clock.h"
 #include "record/target/control.h"
 #include "record/target/signals.h"
 #include "record/target/workload.h"
@@ -8,7 +9,6 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <time.h>
 
 #define NS_PER_MS UINT64_C(1000000)
 #define NEVER UINT64_MAX
@@ -30,14 +30,6 @@ struct run {
 	bool interrupted;
 };
 
-static uint64_t now_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000 * NS_PER_MS + now.tv_nsec;
-}
-
 static bool open_counters(struct run *run, const struct target *target, GError **error)
 {
 	const struct run_opts *opts = run->opts;
@@ -45,8 +37,7 @@ static bool open_counters(struct run *run, const struct target *target, GError *
 	if (opts->tally.per_cpu && target->kind != TARGET_CPUS)
 		return fail(error, "-A needs -a or -C");
 	event_list_close(run->events);
-	event_list_configure_counting(run->events, target,
-				      !opts->no_inherit && target->kind != TARGET_CPUS,
+	event_list_configure_counting(run->events, target, !opts->no_inherit && target->kind != TARGET_CPUS,
 				      !opts->delay_ms);
 	if (!event_list_open(run->events, target, error))
 		return false;
@@ -96,7 +87,7 @@ static bool has_all_intervals(const struct run *run)
 
 static bool follow_clock(struct run *run, GError **error)
 {
-	uint64_t now = now_ns();
+	uint64_t now = clock_now_ns(CLOCK_MONOTONIC);
 
 	if (now >= run->enable_at_ns) {
 		run->enable_at_ns = NEVER;
@@ -134,12 +125,13 @@ static void sleep_until_needed(struct run *run)
 {
 	struct pollfd sources[] = { { signals_fd(run->signals), POLLIN },
 				    { run->control ? control_fd(run->control) : -1, POLLIN } };
-	uint64_t now = now_ns(), wake_ns = MIN(run->enable_at_ns, MIN(run->interval_at_ns, run->timeout_at_ns));
+	uint64_t now = clock_now_ns(CLOCK_MONOTONIC),
+		 wake_ns = MIN(run->enable_at_ns, MIN(run->interval_at_ns, run->timeout_at_ns));
 
 	if (run->target->kind == TARGET_TASKS)
 		wake_ns = MIN(wake_ns, now + TASK_CHECK_NS);
 
-	lldiv_t left = lldiv(wake_ns > now ? MIN(wake_ns - now, INT64_MAX) : 0, 1000 * NS_PER_MS);
+	lldiv_t left = lldiv(wake_ns > now ? MIN(wake_ns - now, INT64_MAX) : 0, NS_PER_SECOND);
 
 	ppoll(sources, G_N_ELEMENTS(sources), wake_ns == NEVER ? NULL : &(struct timespec){ left.quot, left.rem },
 	      NULL);
@@ -169,7 +161,7 @@ static bool count(struct run *run, GError **error)
 	tally_begin(run->tally);
 	if (!opts->delay_ms && !event_list_enable(run->events, error))
 		return false;
-	run->start_ns = run->period_start_ns = now_ns();
+	run->start_ns = run->period_start_ns = clock_now_ns(CLOCK_MONOTONIC);
 	run->enable_at_ns = deadline_ns(run, opts->delay_ms);
 	run->interval_at_ns = deadline_ns(run, opts->interval_ms);
 	run->timeout_at_ns = deadline_ns(run, opts->timeout_ms);
@@ -182,7 +174,7 @@ static bool count(struct run *run, GError **error)
 			return false;
 	}
 
-	uint64_t end_ns = now_ns();
+	uint64_t end_ns = clock_now_ns(CLOCK_MONOTONIC);
 	bool has_usage = run->workload && run->target->kind == TARGET_COMMAND && workload_has_ended(run->workload);
 
 	event_list_disable(run->events);

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <unistd.h>
 
-void average_add(struct average *average, double value)
+static void average_add(struct average *average, double value)
 {
 	double step = value - average->mean;
 

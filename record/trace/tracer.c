@@ -17,11 +17,6 @@ struct tracer {
 	bool traces_all;
 };
 
-static struct bpf_map *map_named(const struct tracer *tracer, const char *name)
-{
-	return bpf_object__find_map_by_name(tracer->unit->object, name);
-}
-
 static struct bpf_program *unfinished_sender(const struct tracer *tracer)
 {
 	return bpf_object__find_program_by_name(tracer->unit->object, "send_unfinished");
@@ -63,13 +58,13 @@ static bool apply_settings(struct tracer *tracer, const struct tracer_opts *opts
 		for (uint32_t number = 0; number < CALL_NUMBERS; number++)
 			settings.plans[abi * CALL_NUMBERS + number] =
 				plan_for(syscall_table_get(opts->table, abi, number));
-	return bpf_map__set_initial_value(map_named(tracer, ".rodata"), &settings, sizeof(settings)) == 0 ||
+	return bpf_map__set_initial_value(bpf_unit_map(tracer->unit, ".rodata"), &settings, sizeof(settings)) == 0 ||
 	       fail_errno(error, "cannot configure the tracer");
 }
 
 static bool set_role(const struct tracer *tracer, uint32_t id, uint8_t role, GError **error)
 {
-	return bpf_map_update_elem(bpf_map__fd(map_named(tracer, "roles")), &id, &role, BPF_ANY) == 0 ||
+	return bpf_map_update_elem(bpf_map__fd(bpf_unit_map(tracer->unit, "roles")), &id, &role, BPF_ANY) == 0 ||
 	       fail_errno(error, "cannot tell the tracer about task %u", id);
 }
 
@@ -93,7 +88,7 @@ static bool load(struct tracer *tracer, const struct tracer_opts *opts, const st
 {
 	unsigned roles = target->threads->len + (opts->ignored_pids ? opts->ignored_pids->len : 0) + OWN_PROCESSES_MAX;
 
-	bpf_map__set_max_entries(map_named(tracer, "roles"), roles);
+	bpf_map__set_max_entries(bpf_unit_map(tracer->unit, "roles"), roles);
 	bpf_program__set_autoattach(unfinished_sender(tracer), false);
 	return apply_settings(tracer, opts, target, error) && bpf_unit_load(tracer->unit, error) &&
 	       set_roles(tracer, opts, target, error);
@@ -107,7 +102,7 @@ struct tracer *tracer_create(const struct tracer_opts *opts, const struct target
 	tracer->traces_all = target->kind == TARGET_CPUS;
 	tracer->unit = bpf_unit_open_built_in(tracer_bpf, sizeof(tracer_bpf), "the tracer", opts->verbose, error);
 	if (tracer->unit && load(tracer, opts, target, error) &&
-	    bpf_map_connect(map_named(tracer, "channel"), 0, channel, error))
+	    bpf_map_connect(bpf_unit_map(tracer->unit, "channel"), 0, channel, error))
 		return tracer;
 	tracer_destroy(tracer);
 	return NULL;
@@ -145,13 +140,15 @@ bool tracer_start(struct tracer *tracer, GError **error)
 
 	if (!bpf_unit_attach(tracer->unit, error) || (tracer->traces_all && !set_roles_of_children(tracer, error)))
 		return false;
-	return bpf_map_update_elem(bpf_map__fd(map_named(tracer, ".bss")), &(uint32_t){ 0 }, &state, BPF_ANY) == 0 ||
+	return bpf_map_update_elem(bpf_map__fd(bpf_unit_map(tracer->unit, ".bss")), &(uint32_t){ 0 }, &state,
+				   BPF_ANY) == 0 ||
 	       fail_errno(error, "cannot start the tracer");
 }
 
 static void send_unfinished_calls(const struct tracer *tracer)
 {
-	int tasks = bpf_map__fd(map_named(tracer, "tasks")), sender = bpf_program__fd(unfinished_sender(tracer));
+	int tasks = bpf_map__fd(bpf_unit_map(tracer->unit, "tasks")),
+	    sender = bpf_program__fd(unfinished_sender(tracer));
 	uint64_t task;
 
 	for (bool more = bpf_map_get_next_key(tasks, NULL, &task) == 0; more;
@@ -182,11 +179,10 @@ void tracer_stop(struct tracer *tracer)
 {
 	struct trace_state state = { 0 };
 
-	/* Not bpf_unit_detach(): a call that returns during its grace period came after the end anyway. */
-	while (tracer->unit->links->len)
-		bpf_link__destroy(g_ptr_array_steal_index(tracer->unit->links, tracer->unit->links->len - 1));
+	/* No need to wait: a call that returns from now on came after the end. */
+	bpf_unit_unlink(tracer->unit);
 	send_unfinished_calls(tracer);
-	bpf_map_lookup_elem(bpf_map__fd(map_named(tracer, ".bss")), &(uint32_t){ 0 }, &state);
+	bpf_map_lookup_elem(bpf_map__fd(bpf_unit_map(tracer->unit, ".bss")), &(uint32_t){ 0 }, &state);
 	if (state.untracked)
 		say("some tasks were not traced, because more than %d ran at once", TRACED_TASKS_MAX);
 

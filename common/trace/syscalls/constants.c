@@ -56,7 +56,7 @@ const struct constant file_modes[] = {
 	FLAG(S_, IXOTH), { 0 }
 };
 
-const struct constant signals[] = {
+static const struct constant signals[] = {
 	CHOICE(SIG, HUP), CHOICE(SIG, INT), CHOICE(SIG, QUIT), CHOICE(SIG, ILL), CHOICE(SIG, TRAP), CHOICE(SIG, ABRT),
 	CHOICE(SIG, BUS), CHOICE(SIG, FPE), CHOICE(SIG, KILL), CHOICE(SIG, USR1), CHOICE(SIG, SEGV), CHOICE(SIG, USR2),
 	CHOICE(SIG, PIPE), CHOICE(SIG, ALRM), CHOICE(SIG, TERM), CHOICE(SIG, STKFLT), CHOICE(SIG, CHLD),
