@@ -5,7 +5,7 @@
 #include <math.h>
 #include <unistd.h>
 
-static void average_add(struct average *average, double value)
+void average_add(struct average *average, double value)
 {
 	double step = value - average->mean;
 

@@ -11,6 +11,8 @@ struct average {
 	double mean, squares;
 };
 
+void average_add(struct average *average, double value);
+
 /** The standard error of the mean, which is what perf calls the spread. */
 double average_error(const struct average *average);
 double average_error_percent(const struct average *average);
