@@ -274,7 +274,8 @@ static const char *full_path(struct dwarf_frames *index, struct unit *unit, cons
 	if (path || !file)
 		return path;
 	folder = string_of(&unit->root, DW_AT_comp_dir);
-	if (file[0] != '/' && folder && folder[0] == '/')
+	/* Distributions make that folder relative. libdw has put it before the files that lie directly in it. */
+	if (file[0] != '/' && folder && !(g_str_has_prefix(file, folder) && file[strlen(folder)] == '/'))
 		joined = g_build_filename(folder, file, NULL);
 	path = function_pool_string(index->pool, joined ?: file);
 	g_hash_table_insert(index->paths, (char *)file, (char *)path);

@@ -46,6 +46,16 @@ build() {
 	done
 }
 
+@test "a file's path starts with the folder of its unit, also where that is relative" {
+	mkdir -p tree/part/below
+	cp "$WORKLOADS"/{inline_chain.c,spin.h} tree/part/below
+	for version in -gdwarf-4 -gdwarf-5; do
+		(cd tree/part && cc -O2 $version -fdebug-prefix-map="${PWD%/*}=." below/inline_chain.c -o ../../program)
+		sample_the_store program
+		assert_contains "$("$REP" script -F ip,sym,srcline --full-source-path)" ' ./part/below/inline_chain.c:'
+	done
+}
+
 @test "link-time optimization" {
 	require gcc clang ld.lld
 	build gcc -flto
