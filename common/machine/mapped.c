@@ -30,6 +30,12 @@ void identities_add(struct identities *identities, struct cursor entries)
 		if (entry.mode == MODE_KERNEL && *entry.path != '[' && !strstr(entry.path, ".ko") &&
 		    !identities->kernel_path)
 			identities->kernel_path = g_strdup(entry.path);
+
+		const struct build_id *earlier = g_hash_table_lookup(identities->build_ids, entry.path);
+
+		/* Containers have files of their own at one path, and nothing says which mapping has which id. */
+		if (earlier && entry.mode == MODE_USER && !build_id_equal(earlier, &entry.id))
+			entry.id = (struct build_id){ 0 };
 		g_hash_table_insert(identities->build_ids, g_strdup(entry.path),
 				    g_memdup2(&entry.id, sizeof(entry.id)));
 	}

@@ -202,6 +202,14 @@ void finder_add_member(struct finder *finder, const char *name, GBytes *content)
 	g_hash_table_insert(finder->places.members, g_strdup(name), g_bytes_ref(content));
 }
 
+void finder_note_recording(struct finder *finder, const char *path)
+{
+	struct statx times;
+
+	if (statx(AT_FDCWD, path, 0, STATX_BTIME | STATX_MTIME, &times) == 0 && times.stx_mask & STATX_BTIME)
+		g_array_append_val(finder->places.recordings, times);
+}
+
 bool object_may_have_files(const struct object *object)
 {
 	return object->kind == OBJECT_FILE || object->kind == OBJECT_VDSO || object->kind == OBJECT_KERNEL ||
@@ -217,6 +225,7 @@ static const struct binary *find_binary(struct finder *finder, struct findings *
 	search.refusal = g_steal_pointer(&findings->offer_refusal);
 	search_for_binary(&search);
 	findings->binary_searched = true;
+	findings->debug_searched |= search.misidentified;
 	findings->binary = search.found;
 	findings->verified = search.found ? search.verified : findings->object->build_id.size > 0;
 	findings->explanation = search.found ? NULL : search_explain(&search);

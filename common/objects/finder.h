@@ -42,6 +42,12 @@ bool finder_offer_path(struct finder *finder, const struct object *object, const
  */
 void finder_add_member(struct finder *finder, const char *name, GBytes *content);
 
+/**
+ * perf 6.1 reads build ids by path as it finishes, so it lists the wrong one for a file that was replaced meanwhile.
+ * The times of the recording at @path tell. Call it before any search.
+ */
+void finder_note_recording(struct finder *finder, const char *path);
+
 /*
  * Searches. A program, library or vdso; vmlinux for the kernel; the .ko for a module, by name and build id under
  * lib/modules/RELEASE and in the debug folders. NULL if there is none.

@@ -8,6 +8,8 @@
 #include "common/objects/store.h"
 #include "common/objects/symbol_server.h"
 
+#include <sys/stat.h>
+
 #define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
 #define SHORTEST_BUILD_ID 8
 
@@ -19,6 +21,7 @@ void places_init(struct places *places, const struct finder_opts *opts)
 		.caches = g_ptr_array_new_with_free_func(g_free),
 		.modules = module_index_create(),
 		.server = opts->ask_servers ? symbol_server_create() : NULL,
+		.recordings = g_array_new(FALSE, FALSE, sizeof(struct statx)),
 		.members = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_bytes_unref),
 	};
 	g_mutex_init(&places->members_lock);
@@ -37,6 +40,7 @@ void places_deinit(struct places *places)
 	g_ptr_array_unref(places->caches);
 	module_index_destroy(places->modules);
 	symbol_server_destroy(places->server);
+	g_array_unref(places->recordings);
 	g_hash_table_unref(places->members);
 	g_mutex_clear(&places->members_lock);
 }

@@ -4,6 +4,7 @@
 #include "common/objects/safe_open.h"
 #include "format/descriptor.h"
 
+#include <fcntl.h>
 #include <libdeflate.h>
 #include <linux/fs.h>
 #include <linux/magic.h>
@@ -47,6 +48,28 @@ static bool is_recorded_inode(int fd, const struct inode_id *recorded)
 	return status.st_ino == recorded->number;
 }
 
+static bool is_before(struct statx_timestamp a, struct statx_timestamp b)
+{
+	return a.tv_sec != b.tv_sec ? a.tv_sec < b.tv_sec : a.tv_nsec < b.tv_nsec;
+}
+
+/* Only an id from perf's header comes with an inode. Another inode alone may just be a copy of the same build. */
+static bool replaced_while_recorded(const struct search *search, int fd)
+{
+	const GArray *recordings = search->places->recordings;
+	struct statx file;
+
+	if (fd < 0 || !search->object->inode.number || statx(fd, "", AT_EMPTY_PATH, STATX_CTIME, &file) < 0)
+		return false;
+	for (size_t i = 0; i < recordings->len; i++) {
+		const struct statx *recording = &g_array_index(recordings, struct statx, i);
+
+		if (is_before(recording->stx_btime, file.stx_ctime) && is_before(file.stx_ctime, recording->stx_mtime))
+			return !is_recorded_inode(fd, &search->object->inode);
+	}
+	return false;
+}
+
 GBytes *supplement_link_read(const struct binary *binary, char **path)
 {
 	g_autoptr(GBytes) section = binary_section_bytes(binary, ".debug_sup");
@@ -82,8 +105,11 @@ static bool has_identity(struct search *search, const struct binary *candidate, 
 	if (search->build_id.size) {
 		if (!candidate->build_id.size)
 			return refuse(search, "%s has no build id", candidate->path);
-		return build_id_equal(&candidate->build_id, &search->build_id) ||
-		       refuse(search, "%s has build id %s", candidate->path, build_id_text(&candidate->build_id).text);
+		if (!build_id_equal(&candidate->build_id, &search->build_id))
+			return refuse(search, "%s has build id %s", candidate->path,
+				      build_id_text(&candidate->build_id).text);
+		search->done = search->misidentified = replaced_while_recorded(search, fd);
+		return !search->misidentified;
 	}
 	if (search->goal == SEARCH_DEBUG_FILE)
 		return search->has_crc &&
@@ -210,6 +236,9 @@ char *search_explain(const struct search *search)
 	g_autofree char *path = full_path(search, PATH_RECORDED, object->path);
 	GString *text;
 
+	if (search->misidentified)
+		return g_strdup_printf("%s was replaced during the recording, which has only its successor's build id",
+				       path);
 	if (!object->build_id.size)
 		return search->refusal ? g_strdup(search->refusal)
 				       : g_strdup_printf("%s is not there, and has no build id to search by", path);

@@ -10,6 +10,7 @@ struct places {
 	GPtrArray *caches;	  /* char *: folders in perf's layout */
 	struct module_index *modules;
 	struct symbol_server *server; /* or NULL */
+	GArray *recordings;	      /* struct statx of the files being read */
 	GMutex members_lock;
 	GHashTable *members; /* of archives: name -> GBytes */
 };
@@ -39,7 +40,8 @@ struct search {
 	struct binary *found; /* a debug file without DWARF is kept while the search goes on */
 	bool done;
 	bool verified;
-	char *refusal; /* why the first file that was there could not be used */
+	bool misidentified; /* the recorded build id is another file's */
+	char *refusal;	    /* why the first file that was there could not be used */
 };
 
 /** Where a path leads, which decides how it is opened, and whether an inode number can be expected to match. */

@@ -115,6 +115,7 @@ static bool add_path(struct inputs *inputs, const char *path, GError **error)
 
 	input->name = g_strdup(path);
 	input->path = g_strdup(path);
+	finder_note_recording(inputs->finder, path);
 	g_ptr_array_add(inputs->list, input);
 	return true;
 }

@@ -95,6 +95,45 @@ sample_plt_calls() {
 	assert_contains "$(<messages)" "its inode differs"
 }
 
+# Builds ./split, and ./successor with other names at other places.
+build_two_splits() {
+	build_workload split -Dsixty=renamed -Dthirty=renamed_too -falign-functions=256
+	mv split successor
+	build_workload split
+}
+
+# processes_in SYMBOL: how many processes were sampled in it.
+processes_in() {
+	"$REP" script -G -F pid,ip,sym --no-inline 2>messages | awk -v name="$1" '$3 ~ name { print $1 }' | sort -u | wc -l
+}
+
+@test "a file that replaced another while perf recorded lends it no names, and a later copy does" {
+	require_recording
+	require_perf
+	[ "$(stat -c %W .)" != 0 ] || skip "this file system keeps no birth times"
+	build_two_splits
+	"${PERFS[0]}" record -q -N -e cpu-clock -o perf.data sh -c './split 0.1; mv successor split; ./split 0.1'
+	assert_equal "$(processes_in renamed)" 1
+	assert_contains "$(<messages)" "no names for split"
+	"${PERFS[0]}" record -q -N -e cpu-clock -o perf.data ./split 0.1
+	cp split copy
+	mv copy split
+	assert_equal "$(processes_in renamed)" 1
+}
+
+@test "of two files that perf saw at one path, only the one that is here is named" {
+	require_root
+	require_perf
+	unshare --mount true || skip "there are no mount namespaces here"
+	build_two_splits
+	# perf reads the container's file only if the container is still there at the end.
+	# shellcheck disable=SC2016 # for the inner shell
+	"${PERFS[0]}" record -q -N -e cpu-clock -o perf.data sh -c './split 0.1
+		unshare --mount sh -c "mount --bind successor split; exec ./split 30" & echo $! >pid; sleep 0.3' 3>&-
+	kill "$(<pid)"
+	assert_equal "$(processes_in sixty)" 1
+}
+
 @test "what is no whole binary costs only the names" {
 	sampled_program
 	mv text_sections whole
