@@ -17,6 +17,7 @@ struct jit_code {
 	const char *name;
 	const struct jit_line *lines; /* by rising offset */
 	uint32_t line_count;
+	uint64_t dump_offset; /* of its instructions in a jitdump, or 0 */
 	struct span eh_frame; /* as if it lay after the code, aligned to 8 bytes */
 };
 

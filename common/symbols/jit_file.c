@@ -27,8 +27,8 @@ void jit_file_deinit(struct jit_file *file)
 /* Anyone can put a symlink in /tmp. One may lead to another such file, as people do for containers, but no further. */
 static int open_named(const struct jit_file *file, int root_fd, const char *prefix, uint32_t pid)
 {
-	g_autofree char *path = file->kind == JIT_DUMP ? g_strconcat(prefix, file->object->anchor, NULL) :
-							 g_strdup_printf("%s/tmp/perf-%u.map", prefix, pid);
+	g_autofree char *path = file->kind == JIT_DUMP ? g_strconcat(prefix, file->object->anchor, NULL)
+						       : g_strdup_printf("%s/tmp/perf-%u.map", prefix, pid);
 	AUTO_CLOSE int fd = safe_resolve(root_fd, path);
 	g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", fd);
 	g_autofree char *target = fd < 0 ? NULL : g_file_read_link(link, NULL);
@@ -92,8 +92,8 @@ static void read_rest(struct jit_file *file, int fd)
 		bool at_end = size < (ssize_t)room || file->done_size + size == file->seen_size;
 		struct span bytes = { buffer, MAX(size, 0) };
 
-		taken = file->kind == JIT_DUMP ? jitdump_parse(&file->parser, file->codes, bytes) :
-						 perf_map_parse(file->codes, bytes, at_end);
+		taken = file->kind == JIT_DUMP ? jitdump_parse(&file->parser, file->codes, bytes)
+					       : perf_map_parse(file->codes, bytes, at_end);
 		file->done_size += taken;
 		if (at_end)
 			break;
@@ -153,4 +153,14 @@ bool jit_file_catch_up(struct jit_file *file, uint64_t time)
 	/* A sample from the future was taken on another clock or another boot. */
 	file->complete_until = time <= now ? now : MAX(time, time + REFRESH_INTERVAL_NS);
 	return read_changes(file);
+}
+
+GBytes *jit_file_read_code(const struct jit_file *file, const struct jit_code *code)
+{
+	AUTO_CLOSE int fd = code->dump_offset ? open_file(file) : -1;
+	g_autofree void *bytes = fd < 0 ? NULL : g_malloc(code->size);
+
+	if (!bytes || pread(fd, bytes, code->size, code->dump_offset) != (ssize_t)code->size)
+		return NULL;
+	return g_bytes_new_take(g_steal_pointer(&bytes), code->size);
 }

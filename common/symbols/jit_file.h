@@ -22,7 +22,7 @@ struct jit_file {
 	uint64_t done_size; /* what the parser has taken */
 	uint64_t done_hash; /* of the last of those bytes */
 	uint64_t seen_size, seen_change_ns;
-	uint64_t read_ns;	/* when it was last looked at, on the monotonic clock */
+	uint64_t read_ns;	 /* when it was last looked at, on the monotonic clock */
 	uint64_t complete_until; /* the time of the last sample that needs no new look */
 };
 
@@ -35,3 +35,6 @@ bool jit_file_refresh(struct jit_file *file);
 
 /** Likewise, if what was announced by a sample's @time may not have been read. */
 bool jit_file_catch_up(struct jit_file *file, uint64_t time);
+
+/** The instructions of @code, which is one of the file's; NULL if it does not hold them. */
+GBytes *jit_file_read_code(const struct jit_file *file, const struct jit_code *code);

@@ -16,6 +16,7 @@ struct jitdump_parser {
 	bool foreign_clock; /* its times are ticks of the processor, which no sample's can be compared with */
 	uint32_t elf_machine;
 	uint64_t last_time;
+	uint64_t offset; /* in the file, of the next record */
 	/* What the records before a load have said of it. */
 	struct span eh_frame;
 	GBytes *debug_info;

@@ -86,19 +86,29 @@ static const struct jit_line *find_line(const struct jit_code *code, uint32_t of
 	return code->line_count ? &code->lines[low - (low > 0)] : NULL;
 }
 
-static size_t lookup_pinned(struct jit_source *self, uint64_t offset, enum symbol_detail detail, struct frame *frame)
+/* NULL if no dump has the code of a pinned @offset. */
+static const struct jit_code *pinned_code(const struct jit_source *self, uint64_t offset, const struct jit_file **file)
 {
 	size_t generation = (offset & ~PINNED) >> GENERATION_SHIFT;
 	uint32_t number = offset >> NUMBER_SHIFT & ((1 << JIT_CODE_COUNT_BITS) - 1);
-	const struct jit_code *code;
-	const struct jit_line *line;
 
 	if (generation >= self->dumps.count || number >= self->dumps.files[generation].codes->by_number->len)
+		return NULL;
+	*file = &self->dumps.files[generation];
+	return g_ptr_array_index((*file)->codes->by_number, number);
+}
+
+static size_t lookup_pinned(struct jit_source *self, uint64_t offset, enum symbol_detail detail, struct frame *frame)
+{
+	const struct jit_file *file;
+	const struct jit_code *code = pinned_code(self, offset, &file);
+	const struct jit_line *line;
+
+	if (!code)
 		return 0;
-	code = g_ptr_array_index(self->dumps.files[generation].codes->by_number, number);
 	line = detail >= DETAIL_LINES ? find_line(code, offset) : NULL;
-	*frame = (struct frame){ function_of(self, code, pinned_start(generation, number)), line ? line->file : NULL,
-				 line ? line->line : 0 };
+	*frame = (struct frame){ function_of(self, code, offset >> NUMBER_SHIFT << NUMBER_SHIFT),
+				 line ? line->file : NULL, line ? line->line : 0 };
 	return 1;
 }
 
@@ -148,4 +158,16 @@ struct symbol_source *jit_source_create(struct finder *finder, const struct obje
 	if (jit_lineage_refresh(&self->maps))
 		note_names(self);
 	return &self->source;
+}
+
+struct jit_text jit_source_text(struct symbol_source *source, const struct function *function)
+{
+	const struct jit_file *file;
+	const struct jit_code *code =
+		function->start & PINNED ? pinned_code((struct jit_source *)source, function->start, &file) : NULL;
+
+	/* The function may be the recording's, and the dump that of a later process. */
+	if (!code || code->size != function->size || !g_str_equal(code->name, function->linkage_name))
+		return (struct jit_text){ 0 };
+	return (struct jit_text){ jit_file_read_code(file, code), code->start, file->parser.elf_machine };
 }

@@ -10,3 +10,6 @@
 
 /** Never NULL, since the files may be written later. */
 struct symbol_source *jit_source_create(struct finder *finder, const struct object *object);
+
+/** As symbolizer_jit_text(). */
+struct jit_text jit_source_text(struct symbol_source *source, const struct function *function);

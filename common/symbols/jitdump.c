@@ -67,6 +67,7 @@ static void read_lines(const struct jitdump_parser *parser, struct jit_codes *co
 static void read_load(struct jitdump_parser *parser, struct jit_codes *codes, struct cursor *body, uint64_t time)
 {
 	struct jit_code code = { .time = time, .eh_frame = parser->eh_frame };
+	const uint8_t *start = body->at - RECORD_HEADER_SIZE;
 	const char *name;
 	uint64_t size;
 
@@ -77,6 +78,7 @@ static void read_load(struct jitdump_parser *parser, struct jit_codes *codes, st
 	name = cursor_string(body);
 	if (!body->overrun && *name && size <= UINT32_MAX) {
 		code.size = size;
+		code.dump_offset = size <= cursor_left(body) ? parser->offset + (body->at - start) : 0;
 		code.name = g_string_chunk_insert(codes->strings, name);
 		if (parser->debug_info)
 			read_lines(parser, codes, &code);
@@ -167,12 +169,14 @@ static bool read_file_header(struct jitdump_parser *parser, struct cursor *curso
 size_t jitdump_parse(struct jitdump_parser *parser, struct jit_codes *codes, struct span bytes)
 {
 	struct cursor cursor = cursor_over(bytes.bytes, bytes.size, parser->started && parser->swapped);
+	uint64_t first_offset = parser->offset;
 	size_t done;
 
 	if (parser->rejected || (!parser->started && !read_file_header(parser, &cursor)))
 		return 0;
-	do
+	do {
 		done = bytes.size - cursor_left(&cursor);
-	while (read_record(parser, codes, &cursor));
+		parser->offset = first_offset + done;
+	} while (read_record(parser, codes, &cursor));
 	return done;
 }

@@ -4,6 +4,7 @@
 #include "common/cli/message.h"
 #include "common/symbols/demangle.h"
 #include "common/symbols/embedded.h"
+#include "common/symbols/jit_source.h"
 #include "common/symbols/kernel_source.h"
 #include "common/symbols/kernel_symbols.h"
 #include "common/symbols/lacks.h"
@@ -250,6 +251,14 @@ const struct binary *symbolizer_locate_in_vmlinux(struct symbolizer *symbolizer,
 	LOCKED struct slot *slot = lock_slot(symbolizer, location.object);
 
 	return kernel_source_locate(object_sources_local(slot->sources), location.offset, vaddr);
+}
+
+struct jit_text symbolizer_jit_text(struct symbolizer *symbolizer, const struct object *object,
+				    const struct function *function)
+{
+	LOCKED struct slot *slot = lock_slot(symbolizer, object);
+
+	return jit_source_text(object_sources_local(slot->sources), function);
 }
 
 static GPtrArray *known_objects(struct symbolizer *symbolizer)

@@ -88,3 +88,13 @@ enum symbol_detail symbolizer_detail(struct symbolizer *symbolizer, const struct
 /** The binary that has the code at a location in the kernel, and its @vaddr there. NULL without a vmlinux. */
 const struct binary *symbolizer_locate_in_vmlinux(struct symbolizer *symbolizer, struct location location,
 						  uint64_t *vaddr);
+
+struct jit_text {
+	GBytes *bytes; /* the caller's; NULL unless a jitdump here holds them */
+	uint64_t address;
+	uint16_t elf_machine;
+};
+
+/** The instructions of a function of an OBJECT_JIT. */
+struct jit_text symbolizer_jit_text(struct symbolizer *symbolizer, const struct object *object,
+				    const struct function *function);

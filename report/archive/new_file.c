@@ -6,28 +6,13 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-static bool is_file(const char *path, const struct stat *file)
-{
-	struct stat status;
-
-	return stat(path, &status) == 0 && status.st_dev == file->st_dev && status.st_ino == file->st_ino;
-}
-
-static bool is_input(const struct stat *file, const GPtrArray *paths)
-{
-	for (size_t i = 0; paths && i < paths->len; i++)
-		if (is_file(paths->pdata[i], file))
-			return true;
-	return !paths && is_file("perf.data", file);
-}
-
 static bool open_output(struct new_file *file, const struct input_opts *inputs, GError **error)
 {
 	bool is_standard = strcmp(file->path, "-") == 0;
 	struct stat status;
 	bool exists = !is_standard && stat(file->path, &status) == 0;
 
-	if (exists && is_input(&status, inputs->paths))
+	if (exists && inputs_include_file(inputs, file->path))
 		return fail(error, "'%s' is an input; choose another output with -o", file->path);
 	if (is_standard && isatty(STDOUT_FILENO))
 		return fail(error, "standard output is a terminal; name a file with -o");

@@ -6,7 +6,7 @@
 #include "common/objects/safe_open.h"
 #include "format/descriptor.h"
 #include "report/archive/copy.h"
-#include "report/archive/libarchive.h"
+#include "report/archive/layout.h"
 #include "report/archive/tarball.h"
 
 #define KERNEL_FOLDER "[kernel.kallsyms]"

@@ -2,7 +2,8 @@
 
 #include "common/cli/progress.h"
 #include "format/descriptor.h"
-#include "report/archive/libarchive.h"
+#include "report/archive/layout.h"
+#include "report/libraries/libarchive.h"
 
 #include <sys/stat.h>
 #include <zstd.h>

@@ -3,7 +3,8 @@
 #include "common/objects/safe_open.h"
 #include "format/descriptor.h"
 #include "format/put.h"
-#include "report/archive/libarchive.h"
+#include "report/archive/layout.h"
+#include "report/libraries/libarchive.h"
 
 #define CHUNK_SIZE (1 << 20)
 /* So that the structures of an ELF file lie as they would in a mapping of its own. */

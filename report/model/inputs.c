@@ -125,6 +125,16 @@ static bool check_readable(const char *option, const char *path, GError **error)
 	return !path || access(path, R_OK) == 0 || fail_errno(error, "cannot use %s '%s'", option, path);
 }
 
+static bool add_paths(struct inputs *inputs, const struct input_opts *opts, GError **error)
+{
+	inputs->opts = opts;
+	inputs->list = g_ptr_array_new_with_free_func(input_free);
+	for (size_t i = 0; i < (opts->paths ? opts->paths->len : 1); i++)
+		if (!add_path(inputs, opts->paths ? opts->paths->pdata[i] : default_path(), error))
+			return false;
+	return true;
+}
+
 struct inputs *inputs_create(const struct input_opts *opts, GError **error)
 {
 	if (!check_readable("--symfs", opts->finder.symfs, error) ||
@@ -140,16 +150,36 @@ struct inputs *inputs_create(const struct input_opts *opts, GError **error)
 	};
 
 	finding.ask_servers = true;
-	inputs->opts = opts;
-	inputs->list = g_ptr_array_new_with_free_func(input_free);
 	inputs->objects = object_table_create();
 	inputs->finder = finder_create(&finding);
 	inputs->symbolizer = symbolizer_create(inputs->finder, &naming);
 	inputs->rules = rule_reader_create(inputs->finder);
-	for (size_t i = 0; i < (opts->paths ? opts->paths->len : 1); i++)
-		if (!add_path(inputs, opts->paths ? opts->paths->pdata[i] : default_path(), error))
-			return NULL;
-	return g_steal_pointer(&inputs);
+	return add_paths(inputs, opts, error) ? g_steal_pointer(&inputs) : NULL;
+}
+
+struct inputs *inputs_create_beside(const struct inputs *first, const struct input_opts *opts, GError **error)
+{
+	OWNED(inputs) inputs = g_memdup2(first, sizeof(*first));
+
+	inputs->peeked = NULL;
+	inputs->borrows = true;
+	return add_paths(inputs, opts, error) ? g_steal_pointer(&inputs) : NULL;
+}
+
+bool inputs_include_file(const struct input_opts *opts, const char *path)
+{
+	struct stat file, input;
+
+	if (stat(path, &file) < 0 || !S_ISREG(file.st_mode))
+		return false;
+	for (size_t i = 0; i < (opts->paths ? opts->paths->len : 1); i++) {
+		const char *name = opts->paths ? opts->paths->pdata[i] : DEFAULT_PATH;
+
+		if ((g_str_equal(name, "-") ? fstat(STDIN_FILENO, &input) : stat(name, &input)) == 0 &&
+		    input.st_dev == file.st_dev && input.st_ino == file.st_ino)
+			return true;
+	}
+	return false;
 }
 
 void inputs_destroy(struct inputs *inputs)
@@ -157,10 +187,12 @@ void inputs_destroy(struct inputs *inputs)
 	if (!inputs)
 		return;
 	reader_destroy(inputs->peeked);
-	rule_reader_destroy(inputs->rules);
-	symbolizer_destroy(inputs->symbolizer);
-	finder_destroy(inputs->finder);
-	object_table_destroy(inputs->objects);
+	if (!inputs->borrows) {
+		rule_reader_destroy(inputs->rules);
+		symbolizer_destroy(inputs->symbolizer);
+		finder_destroy(inputs->finder);
+		object_table_destroy(inputs->objects);
+	}
 	g_ptr_array_unref(inputs->list);
 	g_free(inputs);
 }

@@ -31,6 +31,9 @@ extern const struct cli_option input_options[];
 
 void input_opts_deinit(struct input_opts *opts);
 
+/** Whether writing @path would destroy one of the recordings. */
+bool inputs_include_file(const struct input_opts *opts, const char *path);
+
 /** One recording. An archive holds one or more. */
 struct input {
 	char *name;
@@ -49,10 +52,13 @@ struct inputs {
 	struct symbolizer *symbolizer;
 	struct rule_reader *rules;
 	struct reader *peeked;
+	bool borrows; /* its means to name code */
 };
 
 /** @opts must outlive it. */
 struct inputs *inputs_create(const struct input_opts *opts, GError **error);
+/** Other recordings, named by the same means, so that no binary is read twice. @first must outlive it. */
+struct inputs *inputs_create_beside(const struct inputs *first, const struct input_opts *opts, GError **error);
 void inputs_destroy(struct inputs *inputs);
 DEFINE_OWNED(inputs)
 

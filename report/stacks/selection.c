@@ -4,8 +4,6 @@
 #include "common/cli/suggest.h"
 #include "report/views/check/warning.h"
 
-#include <sys/stat.h>
-
 const struct cli_option selection_options[] = {
 	{ "event", 'e', cli_string, offsetof(struct selection_opts, event), "EVENT",
 	  "the event to use (default: the first that has samples)" },
@@ -111,11 +109,7 @@ static void *load_side(void *pointer)
 	struct selection *selection = loading->selection;
 
 	loading->needs.one_unknown = true; /* no view of a selection tells such addresses apart */
-	selection->inputs = inputs_create(&selection->input, &loading->error);
-	if (selection->inputs)
-		selection->profile = profile_load(selection->inputs, &loading->needs, &loading->error);
-	if (selection->profile)
-		selection->labels = labels_create(selection->profile);
+	selection->profile = profile_load(selection->inputs, &loading->needs, &loading->error);
 	return NULL;
 }
 
@@ -127,31 +121,26 @@ static bool load_sides(struct selection *selection, const struct profile_opts *n
 	load_side(&new);
 	if (thread)
 		g_thread_join(thread);
-	if (!new.error && !old.error)
+	if (!new.error && !old.error) {
+		/* Only now, so that each side may use the names that the other carries, whichever is read first. */
+		for (struct selection *side = selection; side; side = side->old)
+			side->labels = labels_create(side->profile);
 		return true;
+	}
 	g_propagate_error(error, new.error ?: g_steal_pointer(&old.error));
 	g_clear_error(&old.error);
 	return false;
 }
 
-static void *describe_fault(void *pointer)
-{
-	const struct selection *selection = pointer;
-
-	return selection->samples ? distortion_warning(selection->profile) : g_strdup("there are no samples to show");
-}
-
 static void *describe_faults(void *pointer)
 {
-	struct selection *selection = pointer;
-	g_autofree char *fault = describe_fault(selection);
+	const struct selection *selection = pointer, *old = selection->old;
 
-	if (!selection->old)
-		return g_steal_pointer(&fault);
-	if (fault)
-		return g_strconcat(fault, " (new side)", NULL);
-	fault = describe_fault(selection->old);
-	return fault ? g_strconcat(fault, " (old side)", NULL) : NULL;
+	if (!selection->samples)
+		return g_strconcat("there are no samples to show", old ? " (new side)" : "", NULL);
+	if (old && !old->samples)
+		return g_strdup("there are no samples to show (old side)");
+	return distortion_warning(selection->profile, old ? old->profile : NULL);
 }
 
 struct selection *selection_load(const struct selection_opts *opts, GPtrArray *old_paths,
@@ -160,9 +149,16 @@ struct selection *selection_load(const struct selection_opts *opts, GPtrArray *o
 	OWNED(selection) selection = g_new0(struct selection, 1);
 
 	selection->input = opts->input;
+	selection->inputs = inputs_create(&selection->input, error);
+	if (!selection->inputs)
+		return NULL;
 	if (old_paths) {
-		selection->old = g_memdup2(selection, sizeof(*selection));
+		selection->old = g_new0(struct selection, 1);
+		selection->old->input = opts->input;
 		selection->old->input.paths = old_paths;
+		selection->old->inputs = inputs_create_beside(selection->inputs, &selection->old->input, error);
+		if (!selection->old->inputs)
+			return NULL;
 	}
 	if (!load_sides(selection, profile_opts, error) || !choose_events(selection, opts->event, error))
 		return NULL;
@@ -193,16 +189,10 @@ void selection_destroy(struct selection *selection)
 
 bool selection_allows_output(const struct selection *selection, const char *path, GError **error)
 {
-	const GPtrArray *paths = selection->input.paths;
-	struct stat output, input;
-
-	if (!path || stat(path, &output) < 0 || !S_ISREG(output.st_mode))
-		return true;
-	for (size_t i = 0; i < (paths ? paths->len : 1); i++)
-		if (stat(paths ? paths->pdata[i] : "perf.data", &input) == 0 && input.st_dev == output.st_dev &&
-		    input.st_ino == output.st_ino)
+	for (const struct selection *side = selection; path && side; side = side->old)
+		if (inputs_include_file(&side->input, path))
 			return fail(error, "will not write over the recording '%s'", path);
-	return !selection->old || selection_allows_output(selection->old, path, error);
+	return true;
 }
 
 void selection_warn(struct selection *selection, const struct selection_opts *opts)

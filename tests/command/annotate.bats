@@ -120,3 +120,16 @@ addresses() {
 	sample_at '[kernel.kallsyms]_text' "$(build_id_of text_sections)" "${addresses[@]}"
 	assert_contains "$("$REP" annotate -q --vmlinux text_sections in_text)" 'return sink = value * 3;'
 }
+
+@test "JIT code comes from its jitdump" {
+	[ "$(uname -m)" = x86_64 ] || skip "the JIT makes x86-64 code"
+	require_recording
+	build_workload jit
+	dump=$("$REC" -q -e cpu-clock ./jit dump)
+	run -0 "$REP" annotate -q second_code
+	grep -E '^ +100\.00 +script.toy:20$' <<<"$output"
+	grep -E ' jne +0x[0-9a-f]+009 <second_code\+0x9>$' <<<"$output"
+	rm "$dump"
+	run -1 "$REP" annotate second_code
+	assert_contains "$output" "no jitdump here holds it"
+}

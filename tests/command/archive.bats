@@ -141,9 +141,10 @@ record_with_perf() {
 	assert_contains "$output" "cannot read 'cut.tar.zst': the archive is damaged"
 }
 
-@test "a plain start of rep does not load libarchive" {
+@test "a plain start of rep loads neither libarchive nor Capstone" {
 	require ldd
 	refute_contains "$(ldd "$REP")" libarchive
+	refute_contains "$(ldd "$REP")" libcapstone
 }
 
 @test "an archive of the first release reads as it did then" {

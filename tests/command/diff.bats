@@ -93,7 +93,7 @@ rows() {
 	forge_run short.data 4 6
 	run --separate-stderr -0 "$REP" diff short.data long.data
 	# shellcheck disable=SC2154 # run sets it
-	[[ $stderr == "rep: warning: "*"(old side)" && $stderr != *$'\n'* ]]
+	[[ $stderr == "rep: warning: "*"(old side); see 'rep check'" && $stderr != *$'\n'* ]]
 }
 
 @test "--json has the changes and the verdict" {

@@ -104,6 +104,9 @@ static void append_target(const struct annotator *annotator, GString *text, uint
 
 	if (annotator->object->kind == OBJECT_FILE && !binary_vaddr_to_offset(annotator->code.binary, vaddr, &offset))
 		return;
+	/* Offsets into JIT code say nothing of where one function lies from the next. */
+	if (annotator->object->kind == OBJECT_JIT && offset - annotator->function->start >= annotator->function->size)
+		return;
 	if (!symbolizer_lookup(annotator->symbolizer, (struct location){ annotator->object, offset }, DETAIL_FUNCTION,
 			       frames))
 		return;

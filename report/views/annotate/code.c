@@ -71,6 +71,15 @@ static bool load_from_kernel(struct code *code, const struct inputs *inputs, con
 	       fail(error, "the kernel's code is needed: give --vmlinux, or run as root on the boot that was recorded");
 }
 
+static bool load_from_jitdump(struct code *code, const struct inputs *inputs, const struct object *object,
+			      const struct function *function, GError **error)
+{
+	struct jit_text text = symbolizer_jit_text(inputs->symbolizer, object, function);
+
+	*code = (struct code){ text.bytes, text.address, text.elf_machine };
+	return text.bytes || fail(error, "its code was made at run time, and no jitdump here holds it");
+}
+
 bool code_load(struct code *code, const struct inputs *inputs, const struct object *object,
 	       const struct function *function, GError **error)
 {
@@ -79,6 +88,8 @@ bool code_load(struct code *code, const struct inputs *inputs, const struct obje
 	*code = (struct code){ .vaddr = function->start };
 	if (object->kind == OBJECT_KERNEL)
 		return load_from_kernel(code, inputs, object, function, error);
+	if (object->kind == OBJECT_JIT)
+		return load_from_jitdump(code, inputs, object, function, error);
 	binary = finder_binary(inputs->finder, object);
 	if (!binary)
 		return fail(error, "%s",

@@ -1,4 +1,4 @@
-/* The machine code of a function: from its binary, its module, vmlinux, or the running kernel's memory. */
+/* The machine code of a function: from its binary, its module, vmlinux, the running kernel's memory or a jitdump. */
 #pragma once
 
 #include "report/model/inputs.h"
@@ -7,7 +7,7 @@ struct code {
 	GBytes *bytes;
 	uint64_t vaddr; /* as a disassembler of the file would show it */
 	uint16_t machine;
-	const struct binary *binary; /* NULL for the running kernel */
+	const struct binary *binary; /* NULL for the running kernel and for JIT code */
 };
 
 bool code_load(struct code *code, const struct inputs *inputs, const struct object *object,

@@ -1,9 +1,11 @@
 #include "report/views/annotate/disassembler.h"
 
-#include <capstone/capstone.h>
+#include "report/libraries/capstone.h"
+
 #include <elf.h>
 
 struct disassembler {
+	struct capstone lib;
 	uint16_t machine;
 	csh handle;
 	cs_insn *decoded;
@@ -14,23 +16,26 @@ struct disassembler *disassembler_create(uint16_t machine, bool intel_syntax, GE
 	OWNED(disassembler) disassembler = g_new0(struct disassembler, 1);
 	cs_err result;
 
+	if (!capstone_load(&disassembler->lib, error))
+		return NULL;
 	if (machine == EM_AARCH64) {
-		result = cs_open(CS_ARCH_ARM64, CS_MODE_LITTLE_ENDIAN, &disassembler->handle);
+		result = disassembler->lib.open(CS_ARCH_ARM64, CS_MODE_LITTLE_ENDIAN, &disassembler->handle);
 	} else if (machine == EM_X86_64 || machine == EM_386) {
-		result = cs_open(CS_ARCH_X86, machine == EM_386 ? CS_MODE_32 : CS_MODE_64, &disassembler->handle);
+		result = disassembler->lib.open(CS_ARCH_X86, machine == EM_386 ? CS_MODE_32 : CS_MODE_64,
+						&disassembler->handle);
 		if (result == CS_ERR_OK && !intel_syntax)
-			result = cs_option(disassembler->handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
+			result = disassembler->lib.option(disassembler->handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
 	} else {
 		fail(error, "only x86 and AArch64 code can be disassembled, and this is for ELF machine %u", machine);
 		return NULL;
 	}
 	if (result != CS_ERR_OK) {
-		fail(error, "cannot start Capstone: %s", cs_strerror(result));
+		fail(error, "cannot start Capstone: %s", disassembler->lib.strerror(result));
 		return NULL;
 	}
-	cs_option(disassembler->handle, CS_OPT_DETAIL, CS_OPT_ON);
+	disassembler->lib.option(disassembler->handle, CS_OPT_DETAIL, CS_OPT_ON);
 	disassembler->machine = machine;
-	disassembler->decoded = cs_malloc(disassembler->handle);
+	disassembler->decoded = disassembler->lib.malloc(disassembler->handle);
 	return g_steal_pointer(&disassembler);
 }
 
@@ -39,9 +44,9 @@ void disassembler_destroy(struct disassembler *disassembler)
 	if (!disassembler)
 		return;
 	if (disassembler->decoded)
-		cs_free(disassembler->decoded, 1);
+		disassembler->lib.free(disassembler->decoded, 1);
 	if (disassembler->handle)
-		cs_close(&disassembler->handle);
+		disassembler->lib.close(&disassembler->handle);
 	g_free(disassembler);
 }
 
@@ -84,8 +89,8 @@ static bool find_target(const struct disassembler *disassembler, uint64_t *targe
 	const cs_x86 *x86 = &decoded->detail->x86;
 	const cs_arm64 *arm = &decoded->detail->arm64;
 
-	if (!cs_insn_group(disassembler->handle, decoded, CS_GRP_JUMP) &&
-	    !cs_insn_group(disassembler->handle, decoded, CS_GRP_CALL))
+	if (!disassembler->lib.insn_group(disassembler->handle, decoded, CS_GRP_JUMP) &&
+	    !disassembler->lib.insn_group(disassembler->handle, decoded, CS_GRP_CALL))
 		return false;
 	if (disassembler->machine != EM_AARCH64) {
 		*target = x86->operands[0].imm;
@@ -105,7 +110,7 @@ struct instruction disassembler_decode(struct disassembler *disassembler, struct
 	struct instruction instruction = { .size = known_size ?: 1, .mnemonic = "(unknown)", .operands = "" };
 	cs_insn *decoded = disassembler->decoded;
 
-	if (!cs_disasm_iter(disassembler->handle, &code.bytes, &code.size, &vaddr, decoded) ||
+	if (!disassembler->lib.disasm_iter(disassembler->handle, &code.bytes, &code.size, &vaddr, decoded) ||
 	    (known_size && decoded->size != known_size))
 		return instruction;
 	instruction = (struct instruction){ decoded->size, decoded->mnemonic, decoded->op_str };

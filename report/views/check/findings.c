@@ -144,8 +144,7 @@ static uint64_t estimate_throttled(const struct extent *extent)
 void findings_count_losses(struct findings *findings, const struct extent *extent)
 {
 	const struct losses *losses = extent->losses;
-	/* The kernel counts one loss in both ways, as a record and as a sample. */
-	uint64_t lost = MIN(MAX(losses->lost_records, losses->lost_samples), UINT64_MAX / 2);
+	uint64_t lost = MIN(losses_total(losses), UINT64_MAX / 2);
 	uint64_t throttled = estimate_throttled(extent);
 
 	findings->samples = extent->samples;

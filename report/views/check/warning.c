@@ -20,16 +20,30 @@ struct kept_sample {
 	location_id frames[];
 };
 
-static char *describe(const struct findings *findings)
+/* The gravest finding, or NULL. */
+static char *summarize(const struct findings *findings)
 {
-	g_autofree char *lacks = symbolizer_lacks(findings->inputs->symbolizer), *summary = NULL;
-
-	for (enum finding_kind kind = 0; kind < FINDING_KIND_COUNT && !summary; kind++)
+	/* A view says for itself that it has nothing to show. */
+	for (enum finding_kind kind = 0; findings->samples && kind < FINDING_KIND_COUNT; kind++)
 		if (findings_distort(findings, kind))
-			summary = finding_summary(findings, kind);
+			return finding_summary(findings, kind);
+	return NULL;
+}
+
+static char *summarize_profile(const struct profile *profile)
+{
+	OWNED(findings) findings = findings_of_profile(profile, false);
+
+	return summarize(findings);
+}
+
+static char *describe(const struct inputs *inputs, const char *summary, const char *side)
+{
+	g_autofree char *lacks = symbolizer_lacks(inputs->symbolizer);
+
 	if (!summary)
 		return g_steal_pointer(&lacks);
-	return g_strdup_printf("warning: %s%s%s; see 'rep check'", summary, lacks ? "; " : "", lacks ?: "");
+	return g_strdup_printf("warning: %s%s%s%s; see 'rep check'", summary, side, lacks ? "; " : "", lacks ?: "");
 }
 
 /* Takes @warning. */
@@ -40,17 +54,20 @@ static void warn(char *warning)
 	g_free(warning);
 }
 
-char *distortion_warning(const struct profile *profile)
+char *distortion_warning(const struct profile *profile, const struct profile *old)
 {
-	OWNED(findings) findings = profile->inputs->opts->quiet ? NULL : findings_of_profile(profile, false);
+	if (profile->inputs->opts->quiet)
+		return NULL;
 
-	/* A view says for itself that it has nothing to show. */
-	return findings && findings->samples ? describe(findings) : NULL;
+	g_autofree char *summary = summarize_profile(profile);
+	g_autofree char *old_summary = old && !summary ? summarize_profile(old) : NULL;
+
+	return describe(profile->inputs, summary ?: old_summary, !old ? "" : summary ? " (new side)" : " (old side)");
 }
 
 void warn_if_distorted(const struct profile *profile)
 {
-	warn(distortion_warning(profile));
+	warn(distortion_warning(profile, NULL));
 }
 
 struct evidence *evidence_create(struct inputs *inputs, const struct locations *locations)
@@ -106,5 +123,8 @@ void warn_if_stream_distorted(struct evidence *evidence, const struct losses *lo
 			extent.attr = &kept->attr;
 	}
 	findings_count_losses(findings, &extent);
-	warn(describe(findings));
+
+	g_autofree char *summary = summarize(findings);
+
+	warn(describe(evidence->inputs, summary, ""));
 }

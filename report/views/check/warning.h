@@ -6,8 +6,8 @@
 /** Call it once the view is written. It is silent with -q. */
 void warn_if_distorted(const struct profile *profile);
 
-/** The text of that line, or NULL, for a view of several profiles. */
-char *distortion_warning(const struct profile *profile);
+/** The text of that line, or NULL. @old is what the view compares @profile with, or NULL. */
+char *distortion_warning(const struct profile *profile, const struct profile *old);
 
 /** For a view that streams samples and has no profile: what the findings are drawn from. */
 struct evidence;
