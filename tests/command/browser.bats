@@ -171,6 +171,38 @@ busy() {
 	quit
 }
 
+@test "rep annotate on a terminal browses, offers a choice, and fails where there is no code" {
+	require_recording
+	build_workload split
+	"$REC" -q -e cpu-clock -- ./split 0.2
+	start "$REP annotate sixty; $REP annotate; rm split; $REP annotate sixty"
+	await "sixty +split.*spin.h:[0-9]+"
+	press q
+	await "Functions.*% of cpu-clock.* split +sixty.*thirty"
+	press Enter
+	await "Percent +Source"
+	press q
+	await "Functions"
+	press q
+	await "rep: cannot annotate 'sixty' in split.*status 1"
+}
+
+@test "Enter follows a jump" {
+	[ "$(uname -m)" = x86_64 ] || skip "the JIT makes x86-64 code"
+	require_recording
+	build_workload jit
+	"$REC" -q -e cpu-clock ./jit dump
+	start "$REP annotate -q first_code"
+	await "jne"
+	terminal resize-window -y 4 # room for the cursor's line alone
+	press / jne Enter
+	await "jne" "decl"
+	press Enter
+	await "decl" "jne"
+	terminal resize-window -y 30
+	quit
+}
+
 @test "rep top follows a running program, and leaves no recorder behind" {
 	busy
 	start "$REP top -d 1s -g -e cpu-clock -p $BUSY_PID"

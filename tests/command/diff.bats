@@ -123,3 +123,12 @@ rows() {
 	run --separate-stderr -2 "$REP" diff --fail-above 20
 	assert_contains "$(grep -m1 -v '^#' <<<"$output")" "[.] sixty"
 }
+
+@test "-c and -C are those of perf diff" {
+	forge_server perf.data.old
+	forge_server perf.data
+	assert_equal "$("$REP" diff -c delta-abs -p)" "$("$REP" diff)"
+	refute_contains "$("$REP" diff -C worker)" parse
+	assert_contains "$("$REP" diff -C worker)" compress
+	run -129 "$REP" diff -c ratio
+}

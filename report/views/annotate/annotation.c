@@ -164,7 +164,8 @@ static void add_instruction(struct annotator *annotator, const struct instructio
 					  .text = instruction_text(annotator, instruction, bytes, offset),
 					  .samples = weight.samples,
 					  .period = weight.period,
-					  .vaddr = annotator->code.vaddr + distance },
+					  .vaddr = annotator->code.vaddr + distance,
+					  .target_vaddr = instruction->has_target ? instruction->target_vaddr : 0 },
 		NULL);
 }
 

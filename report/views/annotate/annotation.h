@@ -1,7 +1,7 @@
 /* One function as source lines and instructions, each with its samples: what `rep annotate` and the browser show. */
 #pragma once
 
-#include "report/model/profile.h"
+#include "report/model/labels.h"
 
 /** All zero is the default. */
 struct annotation_opts {
@@ -26,6 +26,7 @@ struct annotation_line {
 	char *text;		  /* escaped; empty for a source line whose file was not found */
 	uint64_t samples, period; /* of a source line: of all its instructions, wherever they are */
 	uint64_t vaddr;		  /* instruction */
+	uint64_t target_vaddr;	  /* instruction: where a direct jump or call leads, or 0 */
 	char *place;		  /* source: "parse.c:120", escaped */
 	bool repeated;		  /* source: it has come before */
 };
@@ -34,6 +35,13 @@ struct annotation {
 	GArray *lines; /* struct annotation_line, by address */
 	uint64_t samples, period;
 	GPtrArray *notes; /* char *, escaped: sources that are missing, or newer than the build */
+};
+
+/** A real function, not an inlined one, with samples of one event. */
+struct sampled_function {
+	label_id label;
+	uint32_t event;
+	uint64_t period;
 };
 
 /** @function is a real one, not inlined, of @object. Fails, saying why, where its code cannot be had. */

@@ -6,31 +6,28 @@
 #include "report/model/labels.h"
 #include "report/stacks/stable_name.h"
 #include "report/views/annotate/print.h"
+#include "report/views/browser/browser.h"
 #include "report/views/check/warning.h"
 
 struct settings {
 	const char *symbol;
 	struct annotation_opts annotation;
-	bool show_samples, show_period;
+	bool stdio, show_samples, show_period;
 	double percent_limit;
-};
-
-/* A function with samples of one event. */
-struct target {
-	label_id label;
-	uint32_t event;
-	uint64_t period;
 };
 
 #define AT(member) offsetof(struct settings, member)
 
 static const struct cli_option options[] = {
 	{ "symbol", 's', cli_string, AT(symbol), "SYMBOL", "the function, as the operand gives it" },
-	{ "stdio", 0, cli_ignore, 0, NULL, "print, as it always does" },
+	{ "stdio", 0, cli_flag, AT(stdio), NULL, "print, even on a terminal" },
+	{ "stdio2", 0, cli_flag, AT(stdio), NULL, "the same" },
+	{ "tui", 0, cli_unflag, AT(stdio), NULL, "browse, if this is a terminal (the default)" },
 	{ "show-nr-samples", 'n', cli_flag, AT(show_samples), NULL, "show counts of samples instead of shares" },
 	{ "show-total-period", 0, cli_flag, AT(show_period), NULL, "show periods instead of shares" },
 	{ "percent-limit", 0, cli_double, AT(percent_limit), "PERCENT", "leave out functions below this share" },
 	{ "print-line", 'l', cli_ignore, 0, NULL, "sum up by source line, as it always does" },
+	{ "skip-missing", 0, cli_ignore, 0, NULL, "go on past functions without code, as it always does" },
 	{ 0 }
 };
 
@@ -52,7 +49,7 @@ static bool is_wanted(const struct profile *profile, const struct label *label, 
 
 static int compare_targets(const void *left, const void *right)
 {
-	const struct target *a = left, *b = right;
+	const struct sampled_function *a = left, *b = right;
 
 	if (a->event != b->event)
 		return a->event < b->event ? -1 : 1;
@@ -61,7 +58,7 @@ static int compare_targets(const void *left, const void *right)
 
 static GArray *find_targets(const struct profile *profile, struct labels *labels, const struct settings *settings)
 {
-	GArray *targets = g_array_new(FALSE, FALSE, sizeof(struct target));
+	GArray *targets = g_array_new(FALSE, FALSE, sizeof(struct sampled_function));
 	size_t count = labels_count(labels);
 	g_autofree uint64_t *periods = g_new0(uint64_t, count * profile->events->len);
 
@@ -72,7 +69,7 @@ static GArray *find_targets(const struct profile *profile, struct labels *labels
 		periods[row->event * count + span.ids[span.count - 1]] += row->period;
 	}
 	for (size_t i = 0; i < count * profile->events->len; i++) {
-		struct target target = { i % count, i / count, periods[i] };
+		struct sampled_function target = { i % count, i / count, periods[i] };
 		uint64_t total = g_array_index(profile->events, struct profile_event, target.event).period;
 
 		if (target.period && 100.0 * target.period >= settings->percent_limit * total &&
@@ -128,7 +125,7 @@ static bool fail_without_target(const struct profile *profile, struct labels *la
 }
 
 static bool print_target(struct output *output, const struct profile *profile, struct labels *labels,
-			 const struct target *target, const struct settings *settings, GError **error)
+			 const struct sampled_function *target, const struct settings *settings, GError **error)
 {
 	const struct label *label = labels_at(labels, target->label);
 	struct annotation_heading heading = {
@@ -144,9 +141,9 @@ static bool print_target(struct output *output, const struct profile *profile, s
 		return false;
 	}
 	annotation_print(output, annotation, heading,
-			 settings->show_period	  ? MEASURE_PERIOD
-			 : settings->show_samples ? MEASURE_SAMPLES
-						  : MEASURE_PERCENT);
+			 settings->show_period	  ? SHOW_PERIOD
+			 : settings->show_samples ? SHOW_SAMPLES
+						  : SHOW_PERCENT);
 	output_end_line(output);
 	return true;
 }
@@ -161,7 +158,7 @@ static bool print_targets(const struct profile *profile, struct labels *labels, 
 	bool shown = false;
 
 	for (size_t i = 0; i < targets->len && !output->closed; i++) {
-		const struct target *target = &g_array_index(targets, struct target, i);
+		const struct sampled_function *target = &g_array_index(targets, struct sampled_function, i);
 		GError *failure = NULL;
 
 		if (print_target(output, profile, labels, target, settings, &failure))
@@ -183,18 +180,22 @@ static bool print_targets(const struct profile *profile, struct labels *labels, 
 static bool annotate(const struct input_opts *input_opts, const struct settings *settings, GError **error)
 {
 	OWNED(inputs) inputs = inputs_create(input_opts, error);
-	OWNED(profile) profile = inputs ? profile_load(inputs, &(struct profile_opts){ 0 }, error) : NULL;
-	OWNED(labels) labels = profile ? labels_create(profile) : NULL;
-	g_autoptr(GArray) targets = labels ? find_targets(profile, labels, settings) : NULL;
-	bool done;
+	struct profile *profile = inputs ? profile_load(inputs, &(struct profile_opts){ 0 }, error) : NULL;
 
-	if (!targets)
+	if (!profile)
 		return false;
-	done = targets->len ? print_targets(profile, labels, targets, settings, error)
-			    : fail_without_target(profile, labels, settings->symbol, error);
-	if (done)
-		warn_if_distorted(profile);
-	return done;
+
+	OWNED(snapshot) snapshot = snapshot_create(profile);
+	g_autoptr(GArray) targets = find_targets(profile, snapshot->labels, settings);
+	bool prints = settings->stdio || settings->show_samples || settings->show_period || !browser_is_usable();
+
+	if (!targets->len)
+		return fail_without_target(profile, snapshot->labels, settings->symbol, error);
+	if (prints ? !print_targets(profile, snapshot->labels, targets, settings, error)
+		   : !browse_functions(snapshot, targets, &settings->annotation, error))
+		return false;
+	warn_if_distorted(profile);
+	return true;
 }
 
 int annotate_command(int argc, char **argv)

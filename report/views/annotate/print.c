@@ -6,9 +6,9 @@ static const struct {
 	const char *title;
 	int width;
 } measures[] = {
-	[MEASURE_PERCENT] = { "Percent", 8 },
-	[MEASURE_SAMPLES] = { "Samples", 8 },
-	[MEASURE_PERIOD] = { "Period", 12 },
+	[SHOW_PERCENT] = { "Percent", 8 },
+	[SHOW_SAMPLES] = { "Samples", 8 },
+	[SHOW_PERIOD] = { "Period", 12 },
 };
 
 static void print_measure(struct output *output, const struct annotation *annotation,
@@ -18,10 +18,10 @@ static void print_measure(struct output *output, const struct annotation *annota
 
 	if (percent >= WARM_PERCENT)
 		output_colour(output, percent >= HOT_PERCENT ? COLOUR_RED : COLOUR_GREEN);
-	if (measure == MEASURE_PERCENT)
+	if (measure == SHOW_PERCENT)
 		text_hundredths(output->text, percent, measures[measure].width);
 	else
-		text_unsigned(output->text, measure == MEASURE_SAMPLES ? line->samples : line->period,
+		text_unsigned(output->text, measure == SHOW_SAMPLES ? line->samples : line->period,
 			      measures[measure].width);
 	if (percent >= WARM_PERCENT)
 		output_colour(output, COLOUR_RESET);

@@ -6,9 +6,9 @@
 
 /** What the first column holds. */
 enum annotation_measure {
-	MEASURE_PERCENT,
-	MEASURE_SAMPLES,
-	MEASURE_PERIOD
+	SHOW_PERCENT,
+	SHOW_SAMPLES,
+	SHOW_PERIOD
 };
 
 struct annotation_heading {

@@ -63,8 +63,7 @@ static void open_every_line(void *pointer)
 	for (size_t i = 0; i < outline->entries->len; i++) {
 		const struct entry *entry = outline->entries->pdata[i];
 
-		if (histogram_share(outline->histogram, 0, histogram_weights(outline->histogram, entry, 0)->children) >=
-		    browser->report->opts.graph.least_percent)
+		if (outline_percent(outline, entry) >= browser->report->opts.graph.least_percent)
 			branches_open(outline->branches, entry, NULL, true);
 	}
 	outline_relist(outline);
@@ -142,11 +141,6 @@ static void collapse_all(struct browser *browser)
 	move_to_entry(browser, entry);
 }
 
-static bool sorts_by(const struct browser *browser, const char *name)
-{
-	return table_layout_find(&browser->report->layout, name) != NULL;
-}
-
 /* An inlined function is annotated as part of the one that holds it. */
 static void annotate(struct browser *browser)
 {
@@ -154,7 +148,8 @@ static void annotate(struct browser *browser)
 	struct labels *labels = browser->snapshot->labels;
 	struct site site;
 
-	if (!outline_site(browser->outline, line, &site) || (!line->branch && !sorts_by(browser, "symbol"))) {
+	if (!outline_site(browser->outline, line, &site) ||
+	    (!line->branch && !outline_sorts_by(browser->outline, "symbol"))) {
 		browser_notify(browser, "This line is not a function");
 		return;
 	}
@@ -163,7 +158,9 @@ static void annotate(struct browser *browser)
 
 	if (labels_at(labels, span.ids[span.count - 1])->function)
 		listings_browse(browser->listings, browser->screen, browser->snapshot,
-				browser->outline->histogram->opts.events[0], span.ids[span.count - 1]);
+				(struct sampled_function){ span.ids[span.count - 1],
+							   browser->outline->histogram->opts.events[0] },
+				NULL);
 	else
 		browser_notify(browser, "This code has no name; rep check says why");
 }
@@ -236,11 +233,11 @@ static void zoom_thread(struct browser *browser)
 {
 	const struct profile *profile = browser->snapshot->profile;
 	const struct row *row = histogram_row(browser->outline->histogram, current_line(browser)->entry);
-	bool by_thread = sorts_by(browser, "pid") || sorts_by(browser, "tid");
+	bool by_thread = outline_sorts_by(browser->outline, "pid") || outline_sorts_by(browser->outline, "tid");
 
 	if (browser->scope.comm) {
 		leave_thread(browser);
-	} else if (by_thread || sorts_by(browser, "comm")) {
+	} else if (by_thread || outline_sorts_by(browser->outline, "comm")) {
 		browser->scope.comm = profile_text(profile, row, COLUMN_COMM);
 		browser->scope.tid = by_thread ? profile_value(profile, row, COLUMN_TID) : NO_ID;
 		apply_scope(browser);
@@ -251,9 +248,9 @@ static void zoom_thread(struct browser *browser)
 
 static bool has_objects(struct browser *browser)
 {
-	bool has = sorts_by(browser, "dso") || sorts_by(browser, "symbol");
+	bool has = browser->outline && outline_has_objects(browser->outline);
 
-	if (!has)
+	if (browser->outline && !has)
 		browser_notify(browser, "The table has no objects; sort by dso or sym");
 	return has;
 }

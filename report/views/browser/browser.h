@@ -1,4 +1,4 @@
-/* The table of `rep` on a terminal: of a recording, or of one that is being made. */
+/* The table of `rep` on a terminal: of a recording, or of one that is being made. Also `rep annotate` there. */
 #pragma once
 
 #include "report/views/annotate/annotation.h"
@@ -16,3 +16,7 @@ bool browse_recording(struct inputs *inputs, const struct report *report, const 
 		      GError **error);
 bool browse_live(struct live *live, const struct report *report, const struct annotation_opts *annotation,
 		 GError **error);
+
+/** Annotate the one struct sampled_function in @functions, or those that the user chooses from several. */
+bool browse_functions(struct snapshot *snapshot, const GArray *functions, const struct annotation_opts *annotation,
+		      GError **error);

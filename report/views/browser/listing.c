@@ -11,11 +11,12 @@ static const char help[] = "Up, Down, PgUp, PgDn, Space, Home, End   Move\n"
 			   "< >               Scroll sideways\n"
 			   "H                 Go to the hottest instruction\n"
 			   "Tab, Shift-Tab    Go to the next hottest, or back\n"
+			   "Enter, Right      Follow a jump within the function\n"
 			   "s                 Show or hide the source\n"
 			   "t                 Show samples or percentages\n"
 			   "/                 Search\n"
 			   "n                 Search again\n"
-			   "q, Esc, Left      Go back to the table";
+			   "q, Esc, Left      Go back";
 
 struct listing {
 	const struct annotation_opts *opts;
@@ -162,6 +163,16 @@ static void find_next(struct listing *listing)
 	}
 }
 
+static void follow_jump(struct listing *listing)
+{
+	const struct annotation_line *const *lines = (const struct annotation_line *const *)listing->shown->pdata;
+	uint64_t target = listing->pane.count ? lines[listing->pane.cursor]->target_vaddr : 0;
+
+	for (size_t i = 0; target && i < listing->pane.count; i++)
+		if (lines[i]->vaddr == target)
+			centre_on(listing, i);
+}
+
 static void handle_key(struct listing *listing, struct screen *screen, int key)
 {
 	switch (key) {
@@ -173,6 +184,10 @@ static void handle_key(struct listing *listing, struct screen *screen, int key)
 		break;
 	case KEY_BTAB:
 		go_to_hot(listing, listing->hot_rank + listing->hottest->len - 1);
+		break;
+	case KEY_RETURN:
+	case KEY_RIGHT:
+		follow_jump(listing);
 		break;
 	case 's':
 		listing->hides_source = !listing->hides_source;
@@ -233,32 +248,35 @@ static void browse(struct listing *listing, struct screen *screen, const char *t
 	}
 }
 
-void listings_browse(struct listings *listings, struct screen *screen, struct snapshot *snapshot, uint32_t event,
-		     label_id label)
+bool listings_browse(struct listings *listings, struct screen *screen, struct snapshot *snapshot,
+		     struct sampled_function function, GError **error)
 {
 	struct listing *listing = g_new(struct listing, 1);
 
 	*listing = (struct listing){ .opts = listings->opts,
 				     .snapshot = snapshot_share(snapshot),
-				     .event = event,
-				     .label = *labels_at(snapshot->labels, label),
+				     .event = function.event,
+				     .label = *labels_at(snapshot->labels, function.label),
 				     .shown = g_ptr_array_new(),
 				     .hottest = g_ptr_array_new() };
 
-	g_autofree char *title =
-		g_strdup_printf("%s  %s", labels_name(snapshot->labels, label), listing->label.object->name);
+	const char *name = labels_name(snapshot->labels, function.label), *object = listing->label.object->name;
+	g_autofree char *title = g_strdup_printf("%s  %s", name, object);
 
 	listing->task = task_start(annotate, listing);
 	if (!await(listing, screen, title)) {
 		g_ptr_array_add(listings->unfinished, listing);
-		return;
+		return true;
 	}
 
 	g_autofree char *cause = listing->error ? escape_name(listing->error->message) : NULL;
 
-	if (cause)
-		dialog_show(screen, "Cannot annotate", cause);
-	else
+	if (!cause)
 		browse(listing, screen, title);
+	else if (error)
+		fail(error, "cannot annotate '%s' in %s: %s", name, object, cause);
+	else
+		dialog_show(screen, "Cannot annotate", cause);
 	listing_destroy(listing);
+	return !cause;
 }

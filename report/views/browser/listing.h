@@ -16,6 +16,6 @@ DEFINE_OWNED(listings)
 
 bool listings_are_busy(struct listings *listings);
 
-/** Browse the function of @label, which must be a real one, until the user leaves it. */
-void listings_browse(struct listings *listings, struct screen *screen, struct snapshot *snapshot, uint32_t event,
-		     label_id label);
+/** Browse @function until the user leaves it. If it cannot be annotated, the user is told why, unless @error is. */
+bool listings_browse(struct listings *listings, struct screen *screen, struct snapshot *snapshot,
+		     struct sampled_function function, GError **error);

@@ -20,6 +20,7 @@ struct outline *outline_create(const struct report *report, struct snapshot *sna
 
 	*outline = (struct outline){ .snapshot = snapshot_share(snapshot),
 				     .scope = scope,
+				     .layout = &report->layout,
 				     .groups = report_groups(report, snapshot->profile),
 				     .entries = g_ptr_array_new(),
 				     .lines = g_array_new(FALSE, FALSE, sizeof(struct outline_line)) };
@@ -53,21 +54,26 @@ void outline_destroy(struct outline *outline)
 	g_free(outline);
 }
 
-static double entry_percent(const struct outline *outline, const struct entry *entry)
+double outline_percent(const struct outline *outline, const struct entry *entry)
 {
 	return histogram_share(outline->histogram, 0, histogram_weights(outline->histogram, entry, 0)->children);
 }
 
-static bool sorts_by(const struct outline *outline, const char *name)
+bool outline_sorts_by(const struct outline *outline, const char *key)
 {
-	return table_layout_find(outline->histogram->opts.layout, name) != NULL;
+	return table_layout_find(outline->layout, key) != NULL;
+}
+
+bool outline_has_objects(const struct outline *outline)
+{
+	return outline_sorts_by(outline, "symbol") || outline_sorts_by(outline, "dso");
 }
 
 bool outline_site(const struct outline *outline, const struct outline_line *line, struct site *site)
 {
 	if (!line->branch) {
 		*site = histogram_site(outline->histogram, line->entry);
-		return sorts_by(outline, "symbol") || sorts_by(outline, "dso");
+		return outline_has_objects(outline);
 	}
 	if (line->branch->title)
 		return false;
@@ -84,7 +90,7 @@ static bool passes(struct outline *outline, const struct sieve *sieve, const str
 	struct labels *labels = outline->snapshot->labels;
 	struct site site = histogram_site(outline->histogram, entry);
 
-	if (entry_percent(outline, entry) < sieve->least_percent)
+	if (outline_percent(outline, entry) < sieve->least_percent)
 		return false;
 	if (sieve->object || sieve->kernel_only) {
 		const struct located *located = locations_at(outline->snapshot->profile->locations, site.location);
@@ -94,7 +100,7 @@ static bool passes(struct outline *outline, const struct sieve *sieve, const str
 	}
 	if (!sieve->search)
 		return true;
-	if (sorts_by(outline, "symbol"))
+	if (outline_sorts_by(outline, "symbol"))
 		return strcasestr(labels_name(labels, labels_of(labels, site.location).ids[site.frame]), sieve->search);
 	table_append_entry(&outline->table, entry, g_string_truncate(scratch, 0));
 	return strcasestr(scratch->str, sieve->search);
@@ -171,7 +177,7 @@ enum style outline_paint(void *context, size_t index, GString *text)
 	text_string(text, marker(outline, line));
 	if (!branch) {
 		table_append_entry(&outline->table, line->entry, text);
-		return style_of_percent(entry_percent(outline, line->entry));
+		return style_of_percent(outline_percent(outline, line->entry));
 	}
 	if (branch->title) {
 		text_string(text, branch->title);

@@ -31,6 +31,7 @@ struct outline_line {
 struct outline {
 	struct snapshot *snapshot;
 	struct scope scope;
+	const struct table_layout *layout;
 	GPtrArray *groups;
 	struct histogram *histogram; /* NULL if the profile has no samples */
 	struct table table;
@@ -54,6 +55,11 @@ const struct outline_line *outline_line(const struct outline *outline, size_t in
 
 /** The branch that opens and closes on @line, or NULL. */
 struct branch_node *outline_branch(const struct outline *outline, const struct outline_line *line);
+
+double outline_percent(const struct outline *outline, const struct entry *entry);
+bool outline_sorts_by(const struct outline *outline, const char *key);
+/** Whether each entry lies in one object. */
+bool outline_has_objects(const struct outline *outline);
 
 /** Where the code on @line is. False if it stands for no one object. */
 bool outline_site(const struct outline *outline, const struct outline_line *line, struct site *site);

@@ -51,6 +51,9 @@ PASS_ON(pass_call_graph, "--call-graph", false)
 PASS_ON(pass_cpus, "--cpu", false)
 PASS_ON(pass_cgroup, "--cgroup", false)
 PASS_ON(pass_ring_size, "--mmap-pages", false)
+PASS_ON(pass_user_only, "--all-user", false)
+PASS_ON(pass_kernel_only, "--all-kernel", false)
+PASS_ON(pass_all_cgroups, "--all-cgroups", false)
 PASS_ON(pass_pids, "--pid", true)
 PASS_ON(pass_tids, "--tid", true)
 PASS_ON(pass_user, "--uid", true)
@@ -67,6 +70,9 @@ static const struct cli_option recording_options[] = {
 	{ "tid", 't', pass_tids, 0, "LIST", "only these threads" },
 	{ "uid", 'u', pass_user, 0, "USER", "only this user's processes" },
 	{ "cgroup", 'G', pass_cgroup, 0, "NAME", "only this cgroup or container" },
+	{ "hide_kernel_symbols", 'K', pass_user_only, 0, NULL, "sample user code only" },
+	{ "hide_user_symbols", 'U', pass_kernel_only, 0, NULL, "sample the kernel only" },
+	{ "all-cgroups", 0, pass_all_cgroups, 0, NULL, "record each sample's cgroup, for -s cgroup" },
 	{ "mmap-pages", 'm', pass_ring_size, 0, "SIZE", "each CPU's ring" },
 	{ 0 },
 };
@@ -76,6 +82,7 @@ static const struct cli_option display_options[] = {
 	{ "zero", 'z', cli_flag, offsetof(struct top_opts, zero), NULL,
 	  "show only the samples since the last refresh" },
 	{ "stdio", 0, cli_flag, offsetof(struct top_opts, stdio), NULL, "print a table at each refresh" },
+	{ "tui", 0, cli_unflag, offsetof(struct top_opts, stdio), NULL, "browse, if this is a terminal (the default)" },
 	{ "refreshes", 0, cli_uint, offsetof(struct top_opts, refreshes), "N", "print N tables, and exit" },
 	{ 0 },
 };

@@ -14,6 +14,13 @@ struct diff_opts {
 	double limit_percent, least_percent;
 };
 
+static bool parse_computation(G_GNUC_UNUSED void *target, const char *value, GError **error)
+{
+	return g_str_equal(value, "delta-abs") || g_str_equal(value, "delta") ||
+	       fail(error, "'%s' is not offered: the table has both periods and their difference", value);
+}
+
+/* -c and -C mean in perf's diff what they mean nowhere else. */
 static const struct cli_option diff_options[] = {
 	{ "old", 0, cli_strings, offsetof(struct diff_opts, old_paths), "FILE",
 	  "a run of the old build; may be repeated" },
@@ -26,6 +33,10 @@ static const struct cli_option diff_options[] = {
 	{ "json", 0, cli_flag, offsetof(struct diff_opts, json), NULL, "print JSON" },
 	{ "percent-limit", 0, cli_double, offsetof(struct diff_opts, least_percent), "PERCENT",
 	  "leave out smaller changes" },
+	{ "comms", 'C', cli_list, offsetof(struct diff_opts, selection.input.filter.comms), "LIST",
+	  "only samples of these commands" },
+	{ "compute", 'c', parse_computation, 0, "HOW", "delta or delta-abs, which is what it always shows" },
+	{ "period", 'p', cli_ignore, 0, NULL, "show the periods, as it always does" },
 	{ 0 },
 };
 
