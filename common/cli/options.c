@@ -108,7 +108,7 @@ static void print_option(const struct parser *parser, const struct cli_option *o
 	bool has_letter = option->letter && parser->by_letter[(unsigned char)option->letter].option == option;
 	bool has_name = option->name && find_spelling(parser, option->name)->option == option;
 
-	if (!has_letter && !has_name)
+	if ((!has_letter && !has_name) || option->parse == cli_refuse)
 		return;
 	if (has_letter)
 		g_string_append_printf(line, "-%c%s", option->letter, has_name ? ", " : "");

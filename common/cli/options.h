@@ -72,6 +72,7 @@ cli_parser cli_size;	 /* uint64_t bytes, from 512, 512B, 64K, 8M, 2G */
 cli_parser cli_duration; /* uint64_t ns, from 1.5 (seconds), 20us, 20ms, 5s, 2m, 1h, 1d */
 cli_parser cli_cpus;	 /* GArray * of unsigned, rising, from 0,2-5 */
 cli_parser cli_ignore;	 /* nothing: an option of perf's that cannot change our result */
+cli_parser cli_refuse;	 /* nothing, and no help: an option of perf's that would else be taken for another of ours */
 
 enum cli_choice {
 	CHOICE_UNSET,

@@ -36,6 +36,11 @@ bool cli_ignore(G_GNUC_UNUSED void *target, G_GNUC_UNUSED const char *value, G_G
 	return true;
 }
 
+bool cli_refuse(G_GNUC_UNUSED void *target, G_GNUC_UNUSED const char *value, GError **error)
+{
+	return fail(error, "this option of perf's is not supported");
+}
+
 bool cli_string(void *target, const char *value, G_GNUC_UNUSED GError **error)
 {
 	*(const char **)target = value;

@@ -171,6 +171,11 @@ const struct tracepoint_field *tracepoint_find_field(const struct tracepoint *tr
 	return NULL;
 }
 
+const char *tracepoint_field_name(const struct tracepoint_field *field)
+{
+	return field->name;
+}
+
 struct span tracepoint_field_bytes(const struct tracepoint *tracepoint, const struct tracepoint_field *field,
 				   struct span raw)
 {

@@ -39,6 +39,8 @@ const struct tracepoint_field *tracepoint_field_at(const struct tracepoint *trac
 /** Finds the common_ fields too. NULL if there is none. */
 const struct tracepoint_field *tracepoint_find_field(const struct tracepoint *tracepoint, const char *name);
 
+const char *tracepoint_field_name(const struct tracepoint_field *field);
+
 /** The bytes of @field within @raw: equal bytes print alike, so they can key a cache. A string ends at its NUL. */
 struct span tracepoint_field_bytes(const struct tracepoint *tracepoint, const struct tracepoint_field *field,
 				   struct span raw);

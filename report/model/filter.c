@@ -71,13 +71,18 @@ static GArray *make_times(struct inputs *inputs, size_t index, GError **error)
 	return reader ? time_ranges_parse(text, time_span_of(reader), error) : NULL;
 }
 
+bool filter_is_asked(const struct filter_opts *opts)
+{
+	return opts->comms || opts->dsos || opts->symbols || opts->pids || opts->tids || opts->cpus || opts->time;
+}
+
 bool filter_open(struct inputs *inputs, size_t index, const struct locations *locations, struct filter **opened,
 		 GError **error)
 {
 	const struct filter_opts *opts = &inputs->opts->filter;
 
 	*opened = NULL;
-	if (!opts->comms && !opts->dsos && !opts->symbols && !opts->pids && !opts->tids && !opts->cpus && !opts->time)
+	if (!filter_is_asked(opts))
 		return true;
 
 	OWNED(filter) filter = g_new0(struct filter, 1);

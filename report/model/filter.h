@@ -13,6 +13,8 @@ enum verdict {
 
 struct filter;
 
+bool filter_is_asked(const struct filter_opts *opts);
+
 /** For the recording at @index. Sets *@filter to NULL if there is nothing to filter by. */
 bool filter_open(struct inputs *inputs, size_t index, const struct locations *locations, struct filter **filter,
 		 GError **error);

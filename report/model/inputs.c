@@ -34,6 +34,11 @@ static bool parse_ids(void *target, const char *value, GError **error)
 	return cli_list(target, value, error);
 }
 
+static bool parse_depth(void *target, const char *value, GError **error)
+{
+	return cli_uint(target, value, error) && (*(unsigned *)target || fail(error, "a stack has at least 1 frame"));
+}
+
 #define AT(field) offsetof(struct input_opts, field)
 
 const struct cli_option input_options[] = {
@@ -45,10 +50,12 @@ const struct cli_option input_options[] = {
 	{ "kallsyms", 0, cli_string, AT(kallsyms), "FILE", "take kernel names from this copy of /proc/kallsyms" },
 	{ "vmlinux", 'k', cli_string, AT(vmlinux), "FILE", "take kernel names from this image" },
 	{ "demangle", 0, cli_choice, AT(demangle), NULL, "demangle C++ and Rust names (on)" },
+	{ "demangle-kernel", 0, cli_ignore, 0, NULL,
+	  "accepted for perf's sake: the kernel's names are like any other" },
 	{ "inline", 0, cli_choice, AT(inlines), NULL, "show inlined functions in stacks (on)" },
 	{ "unwinder", 0, parse_unwinder, AT(unwinder), "NAME", "unwind stack dumps with builtin or libunwind" },
 	{ "join-stacks", 0, cli_flag, AT(join_stacks), NULL, "complete cut stacks from the thread's other stacks" },
-	{ "max-stack", 0, cli_uint, AT(max_stack), "N", "use only the N innermost frames" },
+	{ "max-stack", 0, parse_depth, AT(max_stack), "N", "use only the N innermost frames" },
 	{ "wall", 0, cli_flag, AT(wall), NULL, "weigh running and waiting by time (needs rec --off-cpu)" },
 	{ "no-itrace", 0, cli_ignore, 0, NULL, "accepted for perf's sake: hardware traces are never decoded" },
 	{ "comms", 'c', cli_list, AT(filter.comms), "LIST", "only samples of these commands" },

@@ -106,12 +106,24 @@ const char *payload_text_of(struct payload_text *payloads, const struct sample *
 	return values->texts->pdata[id];
 }
 
-bool payload_field_exists(const struct header *header, const char *name)
+GPtrArray *payload_fields_named(const struct header *header, const char *name)
 {
 	OWNED(tracepoints) tracepoints = tracepoints_create(header, NULL, NULL);
+	bool all = strcmp(name, "*") == 0 || g_str_has_suffix(name, ".*");
+	GPtrArray *names = g_ptr_array_new();
 
-	for (size_t i = 0; i < header->events->len; i++)
-		if (find_field(tracepoints_find(tracepoints, header_event(header, i)), name))
-			return true;
-	return false;
+	for (size_t i = 0; i < header->events->len; i++) {
+		const struct tracepoint *tracepoint = tracepoints_find(tracepoints, header_event(header, i));
+		size_t count = !tracepoint ? 0 : all ? tracepoint_field_count(tracepoint) : 1;
+
+		for (size_t field = 0; field < count; field++) {
+			g_autofree char *candidate = g_strdup_printf(
+				"%.*s%s", (int)strlen(name) - all, name,
+				all ? tracepoint_field_name(tracepoint_field_at(tracepoint, field)) : "");
+
+			if (find_field(tracepoint, candidate))
+				g_ptr_array_add(names, (char *)g_intern_string(candidate));
+		}
+	}
+	return names;
 }

@@ -13,5 +13,5 @@ void payload_text_destroy(struct payload_text *payloads);
 /** @name is "FIELD", "EVENT.FIELD" or "SYSTEM:EVENT.FIELD", or NULL for the whole payload. "" if the event has none. */
 const char *payload_text_of(struct payload_text *payloads, const struct sample *sample, const char *name);
 
-/** Whether an event of @header has the field @name. */
-bool payload_field_exists(const struct header *header, const char *name);
+/** The names, interned, that @name stands for in @header: itself, every field for "*" or "EVENT.*", or none. */
+GPtrArray *payload_fields_named(const struct header *header, const char *name);

@@ -58,6 +58,16 @@ count() {
 		-s comm -g graph,4,caller,function,period
 		-s dso --symbols thirty -g none --no-children
 		-i flat.data
+		-i flat.data --time 10%/2,50%/2
+		-i flat.data -s srcline -d split
+		-i flat.data -s comm_nodigit,sym -w 10,3,6
+		-i flat.data -F overhead,sample -s sym
+		-i flat.data -s sym,overhead
+		-i flat.data ixt
+		-i flat.data -H -n
+		-i flat.data -H -s {comm,dso},sym
+		--no-call-graph --no-children -p ^outer -x
+		--no-children --ignore-callees outer
 	END
 }
 
@@ -70,6 +80,48 @@ count() {
 	for perf in "${PERFS[@]}"; do
 		diff <(periods "$perf" report) <(periods "$REP")
 	done
+}
+
+@test "each level of a hierarchy counts a sample once, also with its callers" {
+	run -0 "$REP" -q -H --children -g none -s comm,dso,sym
+	assert_between "$(awk '$3 == "split" && /^       / { print $1 + 0 }' <<<"$output")" 95 100
+	assert_between "$(awk '$4 == "outer" { print $1 + 0 }' <<<"$output")" 95 100
+}
+
+@test "the parent is a caller that matches, and the others can be left out" {
+	run -0 "$REP" -q --no-children -g none -s parent -p '^(thirty|ten)$'
+	assert_between "$(awk '$2 == "[other]" { print $1 + 0 }' <<<"$output")" 52 70
+	run -0 "$REP" -q --no-children -g none -s parent -p '^(thirty|ten)$' -x --percentage relative
+	assert_equal "$(awk 'NF { print $2 }' <<<"$output" | xargs)" "thirty ten"
+	assert_between "$(awk '$2 == "thirty" { print $1 + 0 }' <<<"$output")" 62 88
+}
+
+@test "-U takes code without a name out of the total" {
+	strip -N thirty "$BATS_FILE_TMPDIR/split" -o partly
+	"$REC" -q -e cpu-clock:u -- ./partly 0.3
+	assert_between "$(share_of sixty)" 52 68
+	assert_between "$(share_of sixty -U)" 77 94
+}
+
+@test "an empty result says why" {
+	local command
+	for command in report script; do
+		run --separate-stderr -0 "$REP" $command --comms nobody
+		assert_equal "$stderr" "rep: none of the $(count) samples passes the filters"
+	done
+	run --separate-stderr -0 "$REP" -q flat.data
+	assert_contains "$stderr" "no row has a symbol that contains 'flat.data'; a recording is named with -i"
+	"$REC" -q --no-samples -o none.data -- true
+	run --separate-stderr -0 "$REP" -i none.data
+	assert_equal "$stderr" "rep: 'none.data' has no samples"
+}
+
+@test "a name that perf takes for something else is never taken for one of ours" {
+	diff <("$REP" -F overhead,comm,symbol) <("$REP" -F over,c,s)
+	run -1 "$REP" -s addr
+	assert_contains "$output" "'addr' is no sort key"
+	run -129 "$REP" script -d -f
+	assert_contains "$output" "-d: this option of perf's is not supported"
 }
 
 @test "a fractal graph is in shares of the parent" {
@@ -104,7 +156,7 @@ count() {
 	local pid
 	pid=$("$REP" script -F pid | awk 'NF { pid = $1 } END { print pid }')
 	assert_equal "$(count --pid "$pid" --tid "1,$pid")" "$(count)"
-	assert_equal "$(count --pid 1)" 0
+	assert_equal "$(count --pid 1 2>/dev/null)" 0
 }
 
 @test "--max-stack ends the chains" {

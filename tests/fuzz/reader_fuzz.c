@@ -1,6 +1,6 @@
 /* Any bytes as a recording, all the way to the printed table. */
 #include "report/views/raw/raw.h"
-#include "report/views/table/report.h"
+#include "report/views/table/print.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

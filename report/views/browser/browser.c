@@ -176,6 +176,7 @@ static bool browse(const struct report *report, const struct annotation_opts *an
 				   live,
 				   .snapshot = snapshot,
 				   .scope.tid = NO_ID,
+				   .sieve.search = g_strdup(report->opts.symbol_filter),
 				   .sieve.least_percent = report->opts.least_percent };
 
 	if (screen && snapshot) {

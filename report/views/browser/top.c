@@ -4,6 +4,7 @@
 #include "report/commands.h"
 #include "report/views/browser/browser.h"
 #include "report/views/check/warning.h"
+#include "report/views/table/print.h"
 
 #include <signal.h>
 #include <sys/prctl.h>

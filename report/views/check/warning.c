@@ -1,6 +1,7 @@
 #include "report/views/check/warning.h"
 
 #include "common/cli/message.h"
+#include "report/model/filter.h"
 #include "report/views/check/wording.h"
 
 #define KEPT_MAX 1024
@@ -68,6 +69,18 @@ char *distortion_warning(const struct profile *profile, const struct profile *ol
 void warn_if_distorted(const struct profile *profile)
 {
 	warn(distortion_warning(profile, NULL));
+}
+
+void say_why_empty(const struct inputs *inputs, const struct losses *losses)
+{
+	const struct input *first = inputs->list->pdata[0];
+
+	if (!losses->samples)
+		say("'%s' has no samples%s", first->name, inputs->list->len > 1 ? ", nor have the others" : "");
+	else if (filter_is_asked(&inputs->opts->filter))
+		say("none of the %" G_GUINT64_FORMAT " samples passes the filters", losses->samples);
+	else if (!inputs->opts->wall)
+		say("the samples are all of waiting, or hold no branches; try --wall or --no-branch-stack");
 }
 
 struct evidence *evidence_create(struct inputs *inputs, const struct locations *locations)

@@ -9,6 +9,9 @@ void warn_if_distorted(const struct profile *profile);
 /** The text of that line, or NULL. @old is what the view compares @profile with, or NULL. */
 char *distortion_warning(const struct profile *profile, const struct profile *old);
 
+/** For a view that got no sample at all. */
+void say_why_empty(const struct inputs *inputs, const struct losses *losses);
+
 /** For a view that streams samples and has no profile: what the findings are drawn from. */
 struct evidence;
 

@@ -38,6 +38,7 @@ static const struct cli_option script_options[] = {
 	{ "show-round-events", 0, cli_flag, AT(rounds), NULL, "also print the recorder's rounds" },
 	{ "all-cpus", 'a', cli_ignore, 0, NULL, "accepted for perf's sake" },
 	{ "verbose", 'v', cli_ignore, 0, NULL, "accepted for perf's sake" },
+	{ "debug-mode", 'd', cli_refuse },
 	{ 0 },
 };
 
@@ -95,6 +96,7 @@ struct script {
 	struct evidence *evidence;
 	struct losses losses;
 	struct output *output;
+	bool has_printed;
 };
 
 static bool print_items(struct script *script, struct stream *stream, struct printer *printer, GError **error)
@@ -105,10 +107,12 @@ static bool print_items(struct script *script, struct stream *stream, struct pri
 		if (printer->layouts->len != printer->header->events->len && !printer_learn_events(printer, error))
 			return false;
 		if (item->sample) {
+			script->has_printed = true;
 			printer_print_sample(printer, item, weaver->weft);
 			if (printer_layout(printer, item->sample->event)->fields & FIELD_SYM)
 				evidence_add_sample(script->evidence, item);
 		} else if (shows_type(script->opts, item->record->type)) {
+			script->has_printed = true;
 			printer_print_record(printer, item->record, weaver->weft->text);
 		}
 		weaver_drain(weaver);
@@ -149,7 +153,9 @@ static bool print_samples(const struct script_opts *opts, struct inputs *inputs,
 
 	if (!output_finish(output, error))
 		return false;
-	if (was_read)
+	if (!script.has_printed)
+		say_why_empty(inputs, &script.losses);
+	else if (was_read)
 		warn_if_stream_distorted(evidence, &script.losses);
 	return true;
 }

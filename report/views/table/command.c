@@ -3,7 +3,7 @@
 #include "report/views/browser/browser.h"
 #include "report/views/check/warning.h"
 #include "report/views/raw/raw.h"
-#include "report/views/table/report.h"
+#include "report/views/table/print.h"
 
 #include <stdlib.h>
 
@@ -12,20 +12,52 @@ struct settings {
 	struct report_opts report;
 	struct annotation_opts annotation;
 	bool stdio, header, header_only, full_header, stats, dump;
+	enum cli_choice colour;
 };
+
+static bool parse_colour(void *target, const char *value, GError **error)
+{
+	enum cli_choice *colour = target;
+
+	if (!value || strcmp(value, "always") == 0)
+		*colour = CHOICE_YES;
+	else if (strcmp(value, "never") == 0)
+		*colour = CHOICE_NO;
+	else if (strcmp(value, "auto") == 0)
+		*colour = CHOICE_UNSET;
+	else
+		return fail(error, "'%s' is none of always, never and auto", value);
+	return true;
+}
 
 #define AT(field) offsetof(struct settings, field)
 
 static const struct cli_option options[] = {
 	{ "stdio", 0, cli_flag, AT(stdio), NULL, "print, even on a terminal" },
 	{ "tui", 0, cli_unflag, AT(stdio), NULL, "browse, if this is a terminal (the default)" },
+	{ "stdio-color", 0, parse_colour, AT(colour), "WHEN", "colour what is printed: always, never or auto",
+	  CLI_OPTIONAL_NEXT },
+	{ "hierarchy", 'H', cli_flag, AT(report.hierarchy), NULL,
+	  "print each key's rows under those of the key before" },
+	{ "hide-unresolved", 'U', cli_flag, AT(report.focus.only_named), NULL,
+	  "leave out samples and frames without a name" },
 	{ "header", 0, cli_flag, AT(header), NULL, "print the recording's header first" },
 	{ "header-only", 0, cli_flag, AT(header_only), NULL, "print the header and nothing else" },
 	{ "show-info", 'I', cli_flag, AT(full_header), NULL, "add the machine's topology to the header" },
 	{ "stats", 0, cli_flag, AT(stats), NULL, "count the records by type" },
 	{ "dump-raw-trace", 'D', cli_flag, AT(dump), NULL, "print every record" },
+	{ "skip-empty", 0, cli_ignore, 0, NULL, "accepted for perf's sake: an event without samples has no table" },
+	{ "modules", 'm', cli_ignore, 0, NULL, "accepted for perf's sake: modules are always named" },
 	{ 0 },
 };
+
+static void say_why_no_row(const struct report_opts *opts)
+{
+	if (opts->symbol_filter)
+		say("no row has a symbol that contains '%s'; a recording is named with -i", opts->symbol_filter);
+	else
+		say("no row is left by --percent-limit, --exclude-other or --hide-unresolved");
+}
 
 static bool print_report(const struct settings *settings, struct inputs *inputs, const struct report *report,
 			 struct output *output, GError **error)
@@ -44,9 +76,14 @@ static bool print_report(const struct settings *settings, struct inputs *inputs,
 
 	OWNED(labels) labels = labels_create(profile);
 
-	report_print(report, profile, labels, output);
+	bool any_shown = report_print(report, profile, labels, output);
+
 	if (!output_finish(output, error))
 		return false;
+	if (!profile->rows->len)
+		say_why_empty(inputs, &profile->losses);
+	else if (!any_shown)
+		say_why_no_row(&report->opts);
 	warn_if_distorted(profile);
 	return true;
 }
@@ -59,6 +96,7 @@ static bool run(const struct settings *settings, GError **error)
 
 	if (!inputs)
 		return false;
+	output->colour = cli_chosen(settings->colour, output->colour);
 	if (settings->header_only)
 		return raw_print_headers(inputs, settings->full_header, output, error) && output_finish(output, error);
 	if (settings->dump || settings->stats)
@@ -69,7 +107,7 @@ static bool run(const struct settings *settings, GError **error)
 
 	if (!header || !report_init(&report, &settings->report, header, error))
 		return false;
-	if (!settings->stdio && !settings->header && browser_is_usable())
+	if (!settings->stdio && !settings->header && !report.opts.hierarchy && browser_is_usable())
 		return browse_recording(inputs, &report, &settings->annotation, error);
 	return print_report(settings, inputs, &report, output, error);
 }
@@ -86,16 +124,20 @@ int report_command(int argc, char **argv)
 	};
 	const struct cli_command command = {
 		.name = "rep",
-		.usage = "[OPTION...]",
+		.usage = "[OPTION...] [SYMBOL-FILTER]",
 		.summary = "Show where the time went: in a browser on a terminal, else as a table with call graphs.",
 		.examples = "rep\n"
 			    "rep --stdio --no-children -s dso,sym --percent-limit 1\n"
 			    "rep -i web1.data -i web2.data -s host,comm -g none\n",
 		.groups = groups,
+		.takes_operands = true,
 	};
 	g_autoptr(GError) error = NULL;
+	char **operands = cli_parse(&command, argc, argv);
 
-	cli_parse(&command, argc, argv);
+	if (*operands && operands[1])
+		cli_usage_error(&command, "unexpected argument '%s'", operands[1]);
+	settings.report.symbol_filter = *operands ?: settings.report.symbol_filter;
 
 	bool done = run(&settings, &error);
 

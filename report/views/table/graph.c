@@ -9,9 +9,9 @@ struct graph {
 	struct output *output;
 	struct call_trees *trees;
 	uint64_t total, least_period;
-	GString *prefix; /* what a line starts with at the present depth */
-	char **names;	 /* by step, on first use */
-	bool skips_leaf; /* the table starts with the symbol, so a tree need not repeat it */
+	GString *prefix;	 /* what a line starts with at the present depth */
+	char **names;		 /* by step, on first use */
+	bool starts_with_symbol; /* so a tree need not repeat it */
 };
 
 static int find_word(const char *word, const char *const *words)
@@ -64,6 +64,9 @@ bool graph_opts_parse(void *target, const char *value, GError **error)
 
 struct graph *graph_create(struct histogram *histogram, const struct graph_opts *opts, struct output *output)
 {
+	if (!histogram->opts.graphs)
+		return NULL;
+
 	struct graph *graph = g_new(struct graph, 1);
 	uint64_t total = g_array_index(histogram->totals, struct weight, 0).period;
 	const struct table_column *column = histogram->opts.layout->columns;
@@ -76,7 +79,7 @@ struct graph *graph_create(struct histogram *histogram, const struct graph_opts 
 	graph->names = g_new0(char *, histogram->steps->len);
 	while (symbol && !column->key)
 		column++;
-	graph->skips_leaf = column == symbol;
+	graph->starts_with_symbol = column == symbol;
 	return graph;
 }
 
@@ -188,7 +191,8 @@ static void print_branches(struct graph *graph, const GArray *children, struct w
 		print_branch_head(graph, true, rest, total, "[...]");
 }
 
-static void print_tree(struct graph *graph, const struct call_node *root, struct weight whole)
+static void print_tree(struct graph *graph, const struct entry *entry, const struct call_node *root,
+		       struct weight whole)
 {
 	g_autoptr(GArray) children = children_of(graph, root);
 	bool printed = children->len;
@@ -200,7 +204,8 @@ static void print_tree(struct graph *graph, const struct call_node *root, struct
 		/* A trunk that all of the entry's samples share needs no percentage. */
 		const struct call_node *trunk = &g_array_index(children, struct call_node, 0);
 		g_autoptr(GArray) below = children_of(graph, trunk);
-		uint32_t first = graph->skips_leaf && graph->opts->callers_first != CHOICE_YES;
+		uint32_t first =
+			graph->starts_with_symbol && call_node_step(graph->trees, trunk, 0)->place == entry->place;
 
 		printed = first < trunk->length || below->len;
 		if (first < trunk->length) {
@@ -282,5 +287,5 @@ void graph_print(struct graph *graph, const struct entry *entry)
 	if (graph->opts->form == GRAPH_FLAT || graph->opts->form == GRAPH_FOLDED)
 		print_list(graph, &root);
 	else
-		print_tree(graph, &root, whole);
+		print_tree(graph, entry, &root, whole);
 }

@@ -33,7 +33,7 @@ cli_parser graph_opts_parse;
 
 struct graph;
 
-/** @opts must have its defaults filled in. All three must outlive it. */
+/** NULL for a histogram without `graphs`. @opts must have its defaults filled in. All three must outlive it. */
 struct graph *graph_create(struct histogram *histogram, const struct graph_opts *opts, struct output *output);
 void graph_destroy(struct graph *graph);
 DEFINE_OWNED(graph)

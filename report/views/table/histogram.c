@@ -10,6 +10,7 @@ struct builder {
 	uint32_t *own_places; /* by location: where its own samples go; NULL if that is its real function's step */
 	const uint32_t *site_steps; /* beside the labels' ids */
 	GArray *scratch;
+	struct focus *focus; /* or NULL */
 };
 
 static uint32_t intern_values(struct histogram *histogram, struct sequence_table *table, const struct row *row,
@@ -37,7 +38,8 @@ static uint32_t context_of(struct builder *builder, uint32_t row_index)
 	const struct row *row = &g_array_index(builder->profile->rows, struct row, row_index);
 	uint32_t *after = &builder->context_after_key[row->key];
 
-	if (!*after) {
+	/* The parent is the one key that rows of one `key` can differ in. */
+	if (!*after || histogram->opts.focus.parents) {
 		*after =
 			1 + intern_values(histogram, &histogram->contexts, row, (struct site){ 0 }, (struct site){ 0 });
 		if (*after > histogram->context_rows->len)
@@ -186,11 +188,14 @@ static struct entry_weights *weights_of(const struct histogram *histogram, uint3
 	return &g_array_index(histogram->weights, struct entry_weights, entry * histogram->opts.event_count + member);
 }
 
-static void add_row(struct builder *builder, uint32_t row_index, size_t member)
+static void add_row(struct builder *builder, uint32_t row_index, struct focused focused, size_t member)
 {
 	struct histogram *histogram = builder->histogram;
 	const struct row *row = &g_array_index(builder->profile->rows, struct row, row_index);
-	uint32_t self = entry_of(histogram, context_of(builder, row_index), own_place(builder, row->ip));
+
+	histogram->keys.parent = focused.parent;
+
+	uint32_t self = entry_of(histogram, context_of(builder, row_index), own_place(builder, focused.ip));
 	struct entry_weights *weights = weights_of(histogram, self, member);
 
 	weights->children += row->period;
@@ -201,7 +206,7 @@ static void add_row(struct builder *builder, uint32_t row_index, size_t member)
 	if (!row->stack || (!histogram->opts.children && !histogram->opts.graphs))
 		return;
 
-	uint32_t chain = intern_chain(builder, &histogram->chains, profile_stack(builder->profile, row->stack), self);
+	uint32_t chain = intern_chain(builder, &histogram->chains, focused.stack, self);
 	struct weight weight = { row->samples, row->period };
 
 	if (chain == histogram->chain_weights->len)
@@ -248,20 +253,32 @@ static void add_member(struct builder *builder, size_t member)
 	if (opts->children || opts->graphs)
 		sequence_table_reserve(&histogram->chains, MIN(event->samples, profile->rows->len) / 2);
 	g_array_set_size(histogram->chain_weights, 0);
-	for (uint32_t i = 0; event->samples && i < profile->rows->len; i++) {
-		const struct row *row = &g_array_index(profile->rows, struct row, i);
-
-		if (row->event == opts->events[member] && (!opts->keep || opts->keep(opts->keep_data, profile, row)))
-			add_row(builder, i, member);
-	}
-	if (opts->children)
-		add_children(histogram, member);
 	*total = (struct weight){ event->taken, event->period };
 	if (!opts->relative)
 		weight_add(total, event->hidden);
+	for (uint32_t i = 0; event->samples && i < profile->rows->len; i++) {
+		const struct row *row = &g_array_index(profile->rows, struct row, i);
+
+		if (row->event != opts->events[member] || (opts->keep && !opts->keep(opts->keep_data, profile, row)))
+			continue;
+
+		struct focused focused = { row->ip,
+					   row->stack ? profile_stack(profile, row->stack) : (struct stack){ 0 },
+					   NO_ID };
+		enum focus_verdict verdict = builder->focus ? focus_apply(builder->focus, &focused) : FOCUS_SHOWN;
+
+		if (verdict == FOCUS_SHOWN) {
+			add_row(builder, i, focused, member);
+		} else if (verdict == FOCUS_DROPPED || opts->relative) {
+			total->samples -= profile->opts.branches ? 0 : row->samples;
+			total->period -= row->period;
+		}
+	}
+	if (opts->children)
+		add_children(histogram, member);
 }
 
-static void build(struct histogram *histogram, const struct profile *profile, const struct labels *labels)
+static void build(struct histogram *histogram, const struct profile *profile, struct labels *labels)
 {
 	const struct table_layout *layout = histogram->opts.layout;
 	bool keys_by_site = table_layout_find(layout, "symoff") || table_layout_find(layout, "srcline") ||
@@ -271,9 +288,10 @@ static void build(struct histogram *histogram, const struct profile *profile, co
 	g_autofree uint32_t *own_places = by_site ? g_new(uint32_t, locations_count(profile->locations)) : NULL;
 	g_autofree uint32_t *site_steps = by_site ? g_new(uint32_t, labels->ids->len) : NULL;
 	g_autoptr(GArray) scratch = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+	OWNED(focus) focus = focus_create(&histogram->opts.focus, labels);
 	struct builder builder = {
 		histogram, profile, labels, contexts, own_places, site_steps ?: (const uint32_t *)labels->ids->data,
-		scratch,
+		scratch,   focus,
 	};
 
 	histogram->places_are_labels = !keys_by_site && table_layout_find(layout, "symbol");
@@ -294,7 +312,7 @@ struct histogram *histogram_create(const struct profile *profile, struct labels 
 {
 	struct histogram *histogram = g_new0(struct histogram, 1);
 
-	histogram->keys = (struct key_context){ profile, labels };
+	histogram->keys = (struct key_context){ profile, labels, opts->keys };
 	histogram->opts = *opts;
 	histogram->entries = g_array_sized_new(FALSE, FALSE, sizeof(struct entry), labels_count(labels));
 	histogram->totals = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(struct weight)), opts->event_count);
@@ -322,7 +340,6 @@ void histogram_destroy(struct histogram *histogram)
 
 	for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
 		g_array_unref(arrays[i]);
-	sequence_table_deinit(&histogram->keys.texts);
 	sequence_table_deinit(&histogram->contexts);
 	sequence_table_deinit(&histogram->place_values);
 	sequence_table_deinit(&histogram->chains);

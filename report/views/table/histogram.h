@@ -7,7 +7,8 @@
  */
 #pragma once
 
-#include "report/views/table/sort_keys.h"
+#include "report/views/table/focus.h"
+#include "report/views/table/layout.h"
 
 struct histogram_opts {
 	const struct table_layout *layout;
@@ -17,6 +18,8 @@ struct histogram_opts {
 	bool graphs;	     /* keep what call trees need */
 	bool frames_by_line; /* in call trees, tell a function's frames apart by source line */
 	bool relative;	     /* shares are of what the filters let through, not of all samples */
+	struct key_opts keys;
+	struct focus_opts focus;
 	/** NULL, or whether a row counts. */
 	bool (*keep)(void *data, const struct profile *profile, const struct row *row);
 	void *keep_data;

@@ -36,6 +36,8 @@ static int compare(const void *a, const void *b, void *histogram_pointer)
 	const struct table_layout *layout = histogram->opts.layout;
 	int order = 0;
 
+	for (size_t i = 0; !order && i < layout->ranking_count; i++)
+		order = compare_column(histogram, &layout->columns[layout->ranking[i]], a, b);
 	for (size_t i = 0; !order && i < layout->count; i++)
 		order = compare_column(histogram, &layout->columns[i], a, b);
 	return order ?: ORDER(((const struct entry *)a)->id, ((const struct entry *)b)->id);
@@ -43,7 +45,8 @@ static int compare(const void *a, const void *b, void *histogram_pointer)
 
 void histogram_rank(struct histogram *histogram)
 {
-	enum measure leading = histogram->opts.layout->columns[0].measure;
+	const struct table_layout *layout = histogram->opts.layout;
+	enum measure leading = layout->columns[layout->ranking_count ? layout->ranking[0] : 0].measure;
 	size_t count = histogram->entries->len;
 
 	if (leading == MEASURE_NONE || histogram->opts.event_count > 1) {

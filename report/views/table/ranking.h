@@ -3,5 +3,5 @@
 
 #include "report/views/table/histogram.h"
 
-/** Column by column: weights heaviest first, and keys rising. */
+/** By the layout's ranking: weights heaviest first, and keys rising. */
 void histogram_rank(struct histogram *histogram);

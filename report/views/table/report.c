@@ -1,11 +1,8 @@
 #include "report/views/table/report.h"
 
-#include "common/cli/escape.h"
-#include "report/views/table/table.h"
-
-#include <inttypes.h>
-
 #define DEFAULT_GRAPH_PERCENT 0.5
+#define DEFAULT_PARENTS "^sys_|^do_page_fault"
+#define WIDTH_MAX 4096
 #define BRANCH_COLUMNS (COLUMN_BIT(COLUMN_BRANCH_FROM) | COLUMN_BIT(COLUMN_BRANCH_TO) | COLUMN_BIT(COLUMN_BRANCH_FLAGS))
 
 static bool parse_percentage(void *target, const char *value, GError **error)
@@ -13,6 +10,25 @@ static bool parse_percentage(void *target, const char *value, GError **error)
 	if (strcmp(value, "relative") != 0 && strcmp(value, "absolute") != 0)
 		return fail(error, "'%s' is neither 'relative' nor 'absolute'", value);
 	return cli_string(target, value, error);
+}
+
+static bool parse_widths(void *target, const char *value, GError **error)
+{
+	g_auto(GStrv) items = g_strsplit(value, ",", -1);
+	unsigned *widths = target;
+
+	for (size_t i = 0; items[i] && i < TABLE_COLUMNS_MAX; i++) {
+		if (*items[i] && !cli_uint(&widths[i], items[i], error))
+			return false;
+		if (widths[i] > WIDTH_MAX)
+			return fail(error, "a column is at most %d wide", WIDTH_MAX);
+	}
+	return true;
+}
+
+static bool parse_no_graph(void *target, G_GNUC_UNUSED const char *value, GError **error)
+{
+	return graph_opts_parse(target, "none", error);
 }
 
 #define AT(field) offsetof(struct report_opts, field)
@@ -24,13 +40,24 @@ const struct cli_option report_options[] = {
 	{ "show-total-period", 0, cli_flag, AT(periods), NULL, "add a column of periods" },
 	{ "show-cpu-utilization", 0, cli_flag, AT(cpu_utilization), NULL, "add the kernel's and the user's shares" },
 	{ "field-separator", 't', cli_string, AT(separator), "TEXT", "put this between the fields" },
+	{ "column-widths", 'w', parse_widths, AT(widths), "WIDTH,...", "cut or pad the columns; 0 fits one" },
+	{ "verbose", 'v', cli_flag, AT(keys.verbose), NULL, "show objects by path, and where functions start" },
+	{ "full-source-path", 0, cli_flag, AT(keys.full_source_paths), NULL,
+	  "keep the folders in srcline and srcfile" },
 	{ "children", 0, cli_choice, AT(children), NULL, "add each function's time with its callees (on with stacks)" },
 	{ "call-graph", 'g', graph_opts_parse, AT(graph), "FORM,...",
 	  "graph, fractal, flat, folded or none, and details", CLI_OPTIONAL_NEXT },
+	{ "no-call-graph", 0, parse_no_graph, AT(graph), NULL, "the same as -g none" },
 	{ "inverted", 'G', cli_flag, AT(inverted), NULL, "start call graphs at the callers" },
+	{ "parent", 'p', focus_parse_pattern, AT(focus.parents), "REGEX", "add a column of the caller that matches" },
+	{ "exclude-other", 'x', cli_flag, AT(focus.only_with_parent), NULL, "leave out samples without such a caller" },
+	{ "ignore-callees", 0, focus_parse_pattern, AT(focus.leaves), "REGEX",
+	  "count callees as these functions' own" },
+	{ "symbol-filter", 0, cli_string, AT(symbol_filter), "TEXT", "leave out rows whose symbol lacks this text" },
 	{ "percent-limit", 0, cli_double, AT(least_percent), "PERCENT", "leave out rows and branches below this" },
 	{ "percentage", 0, parse_percentage, AT(percentage), "HOW", "with filters: absolute (default) or relative" },
 	{ "time-quantum", 0, cli_duration, AT(time_bucket_ns), "TIME", "the step of the time key (100ms)" },
+	{ "ns", 0, cli_flag, AT(keys.nanoseconds), NULL, "show the time key with nine decimals" },
 	{ "group", 0, cli_choice, AT(group), NULL, "show events side by side (on for recorded groups)" },
 	{ "branch-stack", 'b', cli_choice, AT(branches), NULL, "count branches, not samples (on if recorded)" },
 	{ "mem-mode", 0, cli_flag, AT(memory), NULL, "show memory accesses, weighed by their cost" },
@@ -49,8 +76,11 @@ static struct traits traits_of(const struct header *header)
 	for (size_t i = 0; i < header->events->len; i++) {
 		const struct event *event = header_event(header, i);
 
-		if (event_is_dummy(event) && header->events->len > 1)
+		/* perf's dummy event keeps it from showing payloads, but it has none for a command, where rec does. */
+		if (event_is_dummy(event) && header->events->len > 1) {
+			traits.all_tracepoints &= event->attr.enable_on_exec;
 			continue;
+		}
 		traits.stacks |= event_has(event, PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER);
 		traits.branches |= event_has(event, PERF_SAMPLE_BRANCH_STACK) &&
 				   !(event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
@@ -84,39 +114,58 @@ static const char *default_sort(const struct report *report, struct traits trait
 	return traits.all_tracepoints ? "trace" : "comm,dso,symbol";
 }
 
-/* A list that starts with + adds to the default. */
+/* As in perf: a list that starts with + adds to the default, and -s orders the rows whatever -F shows. */
 static bool lay_out(struct report *report, const struct header *header, GError **error)
 {
 	const struct report_opts *opts = &report->opts;
 	bool own_fields = opts->fields && *opts->fields != '+';
 	bool own_sort = opts->sort ? *opts->sort != '+' : own_fields;
-	bool places_overhead = opts->sort && strstr(opts->sort, "overhead");
-	const char *lists[] = {
-		!own_fields && !places_overhead && report->histogram.children ? "overhead_children" : "",
-		own_fields	  ? opts->fields
-		: places_overhead ? ""
-				  : "overhead",
+	bool heaviest_first = !own_fields && !(opts->sort && strstr(opts->sort, "overhead"));
+	const char *overhead = heaviest_first && report->histogram.children ? "overhead_children,overhead" : "overhead";
+	const char *shown[] = {
+		own_fields ? opts->fields : overhead,
 		!own_fields && opts->cpu_utilization ? "overhead_sys,overhead_us" : "",
 		!own_fields && opts->samples ? "sample" : "",
 		!own_fields && opts->periods ? "period" : "",
-		opts->fields && !own_fields ? opts->fields + 1 : "",
+		!own_fields && opts->fields ? opts->fields + 1 : "",
+	};
+	const char *ranking[] = {
+		heaviest_first ? overhead : "",
 		own_sort ? "" : report->default_sort,
 		opts->sort ? opts->sort + !own_sort : "",
+		opts->focus.parents ? "parent" : "",
 	};
 
-	for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
-		if (!table_layout_add(&report->layout, lists[i], header, error))
+	for (size_t i = 0; i < G_N_ELEMENTS(shown); i++)
+		if (!table_layout_add(&report->layout, shown[i], header, error))
 			return false;
-	table_layout_ask(&report->layout, &report->profile);
+	for (size_t i = 0; i < G_N_ELEMENTS(ranking); i++)
+		if (!table_layout_rank_by(&report->layout, ranking[i], header, error))
+			return false;
+	return true;
+}
+
+static bool check_layout(const struct report *report, GError **error)
+{
+	const struct table_layout *layout = &report->layout;
+
 	if (report->profile.columns & BRANCH_COLUMNS && !report->profile.branches)
 		return fail(error, "the keys of branches need a recording made with -b, and --branch-stack");
-	return report->layout.count || fail(error, "the table has no columns");
+	if (report->opts.symbol_filter && !table_layout_find(layout, "symbol"))
+		return fail(error, "--symbol-filter needs the sym key");
+	if (report->opts.focus.only_with_parent && !table_layout_find(layout, "parent"))
+		return fail(error, "--exclude-other needs --parent");
+	if (report->opts.hierarchy &&
+	    (!layout->level_count || table_layout_keys(layout) + 1 == UINT64_C(1) << layout->count))
+		return fail(error, "--hierarchy needs a key and a measure, such as overhead");
+	return layout->count || fail(error, "the table has no columns");
 }
 
 bool report_init(struct report *report, const struct report_opts *opts, const struct header *header, GError **error)
 {
 	struct traits traits = traits_of(header);
 	struct graph_opts *graph = &report->opts.graph;
+	struct focus_opts *focus = &report->histogram.focus;
 
 	if (!check_traits(opts, traits, error))
 		return false;
@@ -130,19 +179,30 @@ bool report_init(struct report *report, const struct report_opts *opts, const st
 
 	report->histogram = (struct histogram_opts){
 		.layout = &report->layout,
-		.children = stacks && !opts->memory && cli_chosen(opts->children, true),
+		.children = stacks && !opts->memory && cli_chosen(opts->children, !opts->hierarchy),
 		.graphs = stacks && graph->form != GRAPH_NONE,
 		.frames_by_line = stacks && graph->by_line,
 		.relative = g_strcmp0(opts->percentage, "relative") == 0,
+		.keys = opts->keys,
+		.focus = opts->focus,
 	};
-	report->profile.stacks = report->histogram.children || report->histogram.graphs;
-	if (report->profile.stacks)
+	if (!lay_out(report, header, error))
+		return false;
+	if (!focus->parents && table_layout_find(&report->layout, "parent"))
+		focus->parents = DEFAULT_PARENTS;
+	if (!stacks && (focus->parents || focus->leaves))
+		return fail(error, "%s needs stacks, and the recording has none; record with -g",
+			    focus->parents ? "the parent key" : "--ignore-callees");
+	if (report->histogram.children || report->histogram.graphs)
 		report->profile.detail = graph->by_line ? DETAIL_LINES : DETAIL_INLINES;
+	report->profile.stacks =
+		report->histogram.children || report->histogram.graphs || focus->parents || focus->leaves;
+	table_layout_ask(&report->layout, &report->profile);
 	if (graph->least_percent < 0)
 		graph->least_percent = opts->least_percent > 0 ? opts->least_percent : DEFAULT_GRAPH_PERCENT;
 	if (opts->inverted || (graph->callers_first == CHOICE_UNSET && report->histogram.children))
 		graph->callers_first = CHOICE_YES;
-	return lay_out(report, header, error);
+	return check_layout(report, error);
 }
 
 GPtrArray *report_groups(const struct report *report, const struct profile *profile)
@@ -172,113 +232,19 @@ GPtrArray *report_groups(const struct report *report, const struct profile *prof
 	return groups;
 }
 
-/* A column that a filter has reduced to one value is named once, above the table, unless it is the only key. */
-static uint32_t elide_columns(const struct report *report, const struct filter_opts *filter, GString *notes)
+bool report_shows(const struct report *report, const struct histogram *histogram, const struct entry *entry)
 {
-	const struct {
-		const char *key;
-		const GPtrArray *allowed;
-	} filters[] = { { "comm", filter->comms }, { "dso", filter->dsos }, { "symbol", filter->symbols } };
-	uint32_t elided = 0, keys = 0;
+	bool heavy = false;
 
-	for (size_t i = 0; i < report->layout.count; i++)
-		keys |= (uint32_t)(report->layout.columns[i].key != NULL) << i;
-	for (size_t i = 0; i < G_N_ELEMENTS(filters); i++) {
-		const struct table_column *column = table_layout_find(&report->layout, filters[i].key);
+	for (size_t member = 0; !heavy && member < histogram->opts.event_count; member++)
+		heavy = histogram_share(histogram, member, histogram_weights(histogram, entry, member)->children) >=
+			report->opts.least_percent;
+	if (!heavy || !report->opts.symbol_filter || !table_layout_find(histogram->opts.layout, "symbol"))
+		return heavy;
 
-		if (!column || !filters[i].allowed || filters[i].allowed->len != 1 ||
-		    strstr(filters[i].allowed->pdata[0], "://"))
-			continue;
+	struct site site = histogram_site(histogram, entry);
+	struct labels *labels = histogram->keys.labels;
 
-		g_autofree char *value = escape_name(filters[i].allowed->pdata[0]);
-
-		g_string_append_printf(notes, "# %s: %s\n", filters[i].key, value);
-		elided |= UINT32_C(1) << (column - report->layout.columns);
-	}
-	return elided == keys ? 0 : elided;
-}
-
-static void print_heading(const struct report *report, const struct table *table, struct output *output)
-{
-	uint64_t period = 0;
-
-	for (size_t i = 0; i < table->histogram->totals->len; i++)
-		period += g_array_index(table->histogram->totals, struct weight, i).period;
-	text_string(output->text, "# ");
-	table_append_title(table->histogram, output->text);
-	if (report->opts.memory)
-		output_printf(output, "\n# Total weight : %" PRIu64 "\n# Sort order   : %s", period,
-			      report->opts.sort ?: report->default_sort);
-	else
-		output_printf(output, "\n# Event count (approx.): %" PRIu64, period);
-	text_string(output->text, "\n#\n# ");
-	table_append_headings(table, output->text);
-	if (!table->opts.separator) {
-		text_string(output->text, "\n# ");
-		table_append_rule(table, output->text);
-		text_string(output->text, "\n#");
-	}
-	output_end_line(output);
-}
-
-static bool is_shown(const struct report *report, const struct histogram *histogram, const struct entry *entry)
-{
-	for (size_t member = 0; member < histogram->opts.event_count; member++)
-		if (histogram_share(histogram, member, histogram_weights(histogram, entry, member)->children) >=
-		    report->opts.least_percent)
-			return true;
-	return false;
-}
-
-static void print_table(const struct report *report, struct histogram *histogram, const struct table_opts *opts,
-			struct output *output)
-{
-	bool quiet = histogram->keys.profile->inputs->opts->quiet;
-	size_t count = histogram->entries->len;
-
-	while (count && !is_shown(report, histogram, histogram_entry(histogram, count - 1)))
-		count--;
-
-	struct table table = table_fit(histogram, opts, count);
-	OWNED(graph) graph = histogram->opts.graphs ? graph_create(histogram, &report->opts.graph, output) : NULL;
-
-	if (!quiet)
-		print_heading(report, &table, output);
-	for (size_t i = 0; i < count && !output->closed; i++) {
-		const struct entry *entry = histogram_entry(histogram, i);
-
-		if (!is_shown(report, histogram, entry))
-			continue;
-		text_string(output->text, opts->separator ? "" : "  ");
-		table_append_entry(&table, entry, output->text);
-		output_end_line(output);
-		if (graph)
-			graph_print(graph, entry);
-	}
-	text_string(output->text, "\n\n");
-}
-
-void report_print(const struct report *report, const struct profile *profile, struct labels *labels,
-		  struct output *output)
-{
-	const struct input_opts *input = profile->inputs->opts;
-	g_autoptr(GPtrArray) groups = report_groups(report, profile);
-	g_autoptr(GString) notes = g_string_new(NULL);
-	struct table_opts table = { report->opts.separator, elide_columns(report, &input->filter, notes),
-				    output->colour };
-
-	if (!input->quiet)
-		output_printf(output, "%s#\n# Total Lost Samples: %" PRIu64 "\n#\n", notes->str,
-			      losses_total(&profile->losses));
-	for (size_t i = 0; i < groups->len && !output->closed; i++) {
-		const GArray *events = groups->pdata[i];
-		struct histogram_opts opts = report->histogram;
-
-		opts.events = (const uint32_t *)events->data;
-		opts.event_count = events->len;
-
-		OWNED(histogram) histogram = histogram_create(profile, labels, &opts);
-
-		print_table(report, histogram, &table, output);
-	}
+	return strstr(labels_name(labels, labels_of(labels, site.location).ids[site.frame]),
+		      report->opts.symbol_filter);
 }

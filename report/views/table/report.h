@@ -4,12 +4,15 @@
 #include "report/views/table/graph.h"
 
 struct report_opts {
-	const char *sort, *fields, *separator, *percentage;
-	bool samples, periods, cpu_utilization, memory, inverted;
+	const char *sort, *fields, *separator, *percentage, *symbol_filter;
+	bool samples, periods, cpu_utilization, memory, inverted, hierarchy;
 	enum cli_choice children, group, branches;
 	double least_percent;
 	uint64_t time_bucket_ns;
+	unsigned widths[TABLE_COLUMNS_MAX];
 	struct graph_opts graph;
+	struct key_opts keys;
+	struct focus_opts focus;
 };
 
 #define REPORT_OPTS_INIT                                                                                               \
@@ -33,6 +36,5 @@ bool report_init(struct report *report, const struct report_opts *opts, const st
 /** The tables of @profile: for each event or group that has samples, a GArray of its uint32_t events. */
 GPtrArray *report_groups(const struct report *report, const struct profile *profile);
 
-/** Print all of them. */
-void report_print(const struct report *report, const struct profile *profile, struct labels *labels,
-		  struct output *output);
+/** Whether @entry passes --percent-limit and --symbol-filter. */
+bool report_shows(const struct report *report, const struct histogram *histogram, const struct entry *entry);

@@ -1,10 +1,11 @@
 #include "report/views/table/sort_keys.h"
 
 #include "common/cli/escape.h"
-#include "common/cli/suggest.h"
 #include "common/cli/text.h"
-#include "report/model/payload_text.h"
+#include "common/objects/path_text.h"
 #include "report/views/raw/data_source.h"
+
+#include <inttypes.h>
 
 #define NS_PER_US 1000
 
@@ -13,9 +14,9 @@ static const char *text_of(uint64_t value)
 	return (const char *)(uintptr_t)value;
 }
 
-static uint64_t keep_text(struct key_context *context, GString *text)
+static uint64_t keep_text(GString *text)
 {
-	const char *kept = sequence_table_text(&context->texts, text->str, text->len);
+	const char *kept = g_intern_string(text->str);
 
 	g_string_free(text, TRUE);
 	return (uintptr_t)kept;
@@ -51,6 +52,9 @@ static void format_label(struct key_context *context, uint64_t value, GString *o
 {
 	const struct label *label = labels_at(context->labels, value);
 
+	if (context->opts.verbose)
+		g_string_append_printf(out, "%-#18" PRIx64 " ",
+				       label->function ? label->function->start : label->offset);
 	text_bytes(out, (char[]){ '[', mode_letter(label->mode), ']', ' ' }, 4);
 	if (label->function) {
 		label_append(context->labels, value, out);
@@ -92,9 +96,20 @@ static void format_cpu(G_GNUC_UNUSED struct key_context *context, uint64_t value
 		text_unsigned_zeros(out, value, 3);
 }
 
-static void format_time(G_GNUC_UNUSED struct key_context *context, uint64_t value, GString *out)
+static void format_time(struct key_context *context, uint64_t value, GString *out)
 {
-	text_fixed(out, value / NS_PER_US, 6, 0);
+	if (context->opts.nanoseconds)
+		text_fixed(out, value, 9, 0);
+	else
+		text_fixed(out, value / NS_PER_US, 6, 0);
+}
+
+static void format_size(struct key_context *context, uint64_t value, GString *out)
+{
+	if (value)
+		format_number(context, value, out);
+	else
+		text_string(out, "unknown");
 }
 
 static const struct value_kind text = { format_text, compare_texts };
@@ -102,7 +117,7 @@ static const struct value_kind long_text = { format_text, compare_texts, .ragged
 static const struct value_kind field_text = { format_text, compare_texts, .right_aligned = true };
 static const struct value_kind label = { format_label, compare_labels, .ragged = true };
 static const struct value_kind number = { format_number }, cycles = { format_cycles }, cpu = { format_cpu };
-static const struct value_kind seconds = { format_time };
+static const struct value_kind seconds = { format_time }, size = { format_size, .right_aligned = true };
 
 /* The values of keys that look at code. */
 
@@ -121,42 +136,57 @@ static uint64_t site_symbol(struct key_context *context, struct site site)
 	return site_label(context, site);
 }
 
-static uint64_t site_object(struct key_context *context, struct site site)
+static const struct located *site_place(const struct key_context *context, struct site site)
 {
-	return (uintptr_t)locations_at(context->profile->locations, site.location)->object->name;
+	return locations_at(context->profile->locations, site.location);
 }
 
-static void append_offset(struct key_context *context, location_id location, const char *format, GString *out)
+/* The one that holds any inlined functions there. NULL for code without a name. */
+static const struct function *site_function(const struct key_context *context, struct site site)
 {
-	label_id id = site_label(context, real_site(context, location));
-	const struct function *function = labels_at(context->labels, id)->function;
-	uint64_t offset = locations_at(context->profile->locations, location)->offset;
+	return labels_at(context->labels, site_label(context, real_site(context, site.location)))->function;
+}
 
-	text_string(out, labels_name(context->labels, id));
-	if (function) {
-		text_string(out, format);
-		text_hex(out, offset - function->start, 0);
-	}
+static uint64_t site_object(struct key_context *context, struct site site)
+{
+	if (!context->opts.verbose)
+		return (uintptr_t)site_place(context, site)->object->name;
+
+	GString *out = g_string_new(NULL);
+
+	object_path_describe(out, site_place(context, site)->object);
+	return keep_text(out);
+}
+
+static uint64_t site_size(struct key_context *context, struct site site)
+{
+	const struct function *function = labels_at(context->labels, site_label(context, site))->function;
+
+	return function ? function->size : 0;
 }
 
 static uint64_t site_symbol_offset(struct key_context *context, struct site site)
 {
+	const struct located *place = site_place(context, site);
+	const struct function *function = site_function(context, site);
 	GString *out = g_string_new(NULL);
 
-	g_string_printf(out, "[%c] ", mode_letter(locations_at(context->profile->locations, site.location)->mode));
-	append_offset(context, site.location, "+0x", out);
-	return keep_text(context, out);
+	g_string_printf(out, "[%c] %s", mode_letter(place->mode),
+			labels_name(context->labels, site_label(context, real_site(context, site.location))));
+	if (function)
+		g_string_append_printf(out, "+0x%" PRIx64, place->offset - function->start);
+	return keep_text(out);
 }
 
 static bool append_file(struct key_context *context, struct site site, GString *out)
 {
 	const char *path = labels_frames(context->labels, site.location)[site.frame].file;
-	const char *base = path ? strrchr(path, '/') : NULL;
+	const char *slash = path && !context->opts.full_source_paths ? strrchr(path, '/') : NULL;
 
-	base = base ? base + 1 : path;
-	if (base)
-		escape_append(out, base, strlen(base));
-	return base != NULL;
+	path = slash ? slash + 1 : path;
+	if (path)
+		escape_append(out, path, strlen(path));
+	return path != NULL;
 }
 
 static uint64_t site_file(struct key_context *context, struct site site)
@@ -164,20 +194,25 @@ static uint64_t site_file(struct key_context *context, struct site site)
 	GString *out = g_string_new(NULL);
 
 	append_file(context, site, out);
-	return keep_text(context, out);
+	return keep_text(out);
 }
 
 static uint64_t site_line(struct key_context *context, struct site site)
 {
+	const struct located *place = site_place(context, site);
+	const struct function *function = site_function(context, site);
 	GString *out = g_string_new(NULL);
 
 	if (append_file(context, site, out)) {
 		text_char(out, ':');
 		text_unsigned(out, labels_frames(context->labels, site.location)[site.frame].line, 0);
+	} else if (function) {
+		g_string_printf(out, "%s+%" PRIu64, symbolizer_name(context->labels->symbolizer, function),
+				place->offset - function->start);
 	} else {
-		append_offset(context, site.location, "+0x", out);
+		g_string_printf(out, "%s[%" PRIx64 "]", place->object->name, place->offset);
 	}
-	return keep_text(context, out);
+	return keep_text(out);
 }
 
 const char *site_source_line(struct key_context *context, struct site site)
@@ -198,7 +233,26 @@ static uint64_t row_task(struct key_context *context, const struct row *row, con
 
 	g_string_printf(out, "%7d:%s", (int)row_value(context, row, column),
 			profile_text(context->profile, row, COLUMN_COMM));
-	return keep_text(context, out);
+	return keep_text(out);
+}
+
+static uint64_t row_comm_stem(struct key_context *context, const struct row *row, const struct table_column *column)
+{
+	GString *out = g_string_new(NULL);
+
+	for (const char *next = profile_text(context->profile, row, column->column); *next; next++)
+		if (!g_ascii_isdigit(*next))
+			text_char(out, *next);
+		else if (!g_ascii_isdigit(next[1]))
+			text_string(out, "<N>");
+	return keep_text(out);
+}
+
+static uint64_t row_parent(struct key_context *context, G_GNUC_UNUSED const struct row *row,
+			   G_GNUC_UNUSED const struct table_column *column)
+{
+	return (uintptr_t)g_intern_string(context->parent == NO_ID ? "[other]"
+								   : labels_name(context->labels, context->parent));
 }
 
 static uint64_t row_object(struct key_context *context, const struct row *row, const struct table_column *column)
@@ -230,7 +284,7 @@ static uint64_t row_branch_flag(struct key_context *context, const struct row *r
 		shown = flags & BRANCH_ABORTED ? "A" : ".";
 	else if (column->key->variant == BRANCH_IN_TRANSACTION)
 		shown = flags & BRANCH_IN_TRANSACTION ? "T" : ".";
-	return keep_text(context, g_string_new(shown));
+	return (uintptr_t)g_intern_static_string(shown);
 }
 
 static uint64_t row_cycles(struct key_context *context, const struct row *row, const struct table_column *column)
@@ -250,23 +304,25 @@ static uint64_t row_data_source(struct key_context *context, const struct row *r
 	GString *out = g_string_new(NULL);
 
 	column->key->describe(out, row_value(context, row, column));
-	return keep_text(context, out);
+	return keep_text(out);
 }
 
 static uint64_t row_state(struct key_context *context, const struct row *row, const struct table_column *column)
 {
-	return keep_text(context, g_string_new(row_value(context, row, column) ? "waiting" : "running"));
+	return (uintptr_t)g_intern_static_string(row_value(context, row, column) ? "waiting" : "running");
 }
 
-/* A name may be cut short, as in perf, and then means the first that it starts. */
-static const struct sort_key keys[] = {
-	{ "pid", "    Pid:Command", &text, COLUMN_TID, row_task },
-	{ "tid", "    Tid:Command", &text, COLUMN_TID, row_task },
-	{ "tgid", "   Tgid:Command", &text, COLUMN_PID, row_task },
+const struct sort_key sort_keys[] = {
+	{ "pid", "    Pid:Command", &text, COLUMN_TID, row_task, .shows_comm = true },
+	{ "tid", "    Tid:Command", &text, COLUMN_TID, row_task, .shows_comm = true },
+	{ "tgid", "   Tgid:Command", &text, COLUMN_PID, row_task, .shows_comm = true },
 	{ "comm", "Command", &text, COLUMN_COMM, row_value },
+	{ "comm_nodigit", "CommandNoDigit", &text, COLUMN_COMM, row_comm_stem },
 	{ "dso", "Shared Object", &text, .of_site = site_object },
 	{ "symbol", "Symbol", &label, .of_site = site_symbol },
 	{ "symoff", "Symbol Offset", &long_text, .of_site = site_symbol_offset },
+	{ "symbol_size", "Symbol size", &size, .of_site = site_size },
+	{ "parent", "Parent symbol", &text, COLUMN_COMM, row_parent },
 	{ "srcline", "Source:Line", &text, .of_site = site_line, .detail = DETAIL_LINES },
 	{ "srcfile", "Source File", &text, .of_site = site_file, .detail = DETAIL_LINES },
 	{ "cpu", "CPU", &cpu, COLUMN_CPU, row_value },
@@ -302,113 +358,7 @@ static const struct sort_key keys[] = {
 	{ "tlb", "TLB access", &text, COLUMN_DATA_SOURCE, row_data_source, .describe = data_source_tlb },
 	{ "locked", "Locked", &text, COLUMN_DATA_SOURCE, row_data_source, .describe = data_source_lock },
 	{ "blocked", "Blocked", &text, COLUMN_DATA_SOURCE, row_data_source, .describe = data_source_block },
+	{ 0 },
 };
 
-static const struct sort_key field_key = { "", NULL, &field_text, .of_row = row_value };
-
-static const struct {
-	const char *name, *heading;
-} measures[] = {
-	[MEASURE_CHILDREN] = { "overhead_children", "Children" },
-	[MEASURE_SELF] = { "overhead", "Overhead" },
-	[MEASURE_KERNEL] = { "overhead_sys", "sys" },
-	[MEASURE_USER] = { "overhead_us", "usr" },
-	[MEASURE_SAMPLES] = { "sample", "Samples" },
-	[MEASURE_PERIOD] = { "period", "Period" },
-};
-
-static bool find_column(const char *name, size_t compared, struct table_column *column)
-{
-	for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
-		*column = (struct table_column){ &keys[i], .heading = keys[i].heading, .column = keys[i].column };
-		if (g_ascii_strncasecmp(name, keys[i].name, compared) == 0)
-			return true;
-	}
-	for (enum measure measure = MEASURE_CHILDREN; measure < G_N_ELEMENTS(measures); measure++) {
-		*column = (struct table_column){ .measure = measure, .heading = measures[measure].heading };
-		if (g_ascii_strncasecmp(name, measures[measure].name, compared) == 0)
-			return true;
-	}
-	return false;
-}
-
-static bool refuse_name(const char *name, GError **error)
-{
-	struct suggestion suggestion = { .typed = name };
-
-	for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
-		suggestion_offer(&suggestion, keys[i].name);
-	for (size_t i = MEASURE_CHILDREN; i < G_N_ELEMENTS(measures); i++)
-		suggestion_offer(&suggestion, measures[i].name);
-
-	g_autofree char *nearest = suggestion_text(&suggestion);
-
-	return fail(error, "'%s' is no sort key, and no field of this recording's tracepoints%s", name, nearest);
-}
-
-static bool add_column(struct table_layout *layout, const char *name, const struct header *header, GError **error)
-{
-	struct table_column column;
-	bool exact = find_column(name, strlen(name) + 1, &column);
-	bool is_field = !exact && header && payload_field_exists(header, name);
-
-	if (is_field) {
-		const char *field = g_intern_string(name), *dot = strrchr(field, '.');
-
-		column = (struct table_column){ &field_key, .heading = dot ? dot + 1 : field,
-						.column = COLUMN_FIRST_FIELD + layout->field_count };
-	} else if (!exact && !find_column(name, strlen(name), &column)) {
-		return refuse_name(name, error);
-	}
-	for (size_t i = 0; i < layout->count; i++)
-		if (layout->columns[i].heading == column.heading)
-			return true;
-	if (layout->count == TABLE_COLUMNS_MAX || (is_field && layout->field_count == G_N_ELEMENTS(layout->fields)))
-		return fail(error, "'%s' is one column too many", name);
-	if (is_field)
-		layout->fields[layout->field_count++] = g_intern_string(name);
-	layout->columns[layout->count++] = column;
-	return true;
-}
-
-bool table_layout_add(struct table_layout *layout, const char *names, const struct header *header, GError **error)
-{
-	g_auto(GStrv) list = g_strsplit_set(names, ", ", -1);
-
-	for (char **name = list; *name; name++)
-		if (**name && !add_column(layout, *name, header, error))
-			return false;
-	return true;
-}
-
-void table_layout_ask(const struct table_layout *layout, struct profile_opts *opts)
-{
-	for (size_t i = 0; i < layout->count; i++) {
-		const struct table_column *column = &layout->columns[i];
-
-		if (!column->key)
-			continue;
-		if (column->key->of_row)
-			opts->columns |= COLUMN_BIT(column->column);
-		if (column->key->of_row == row_task)
-			opts->columns |= COLUMN_BIT(COLUMN_COMM);
-		opts->detail = MAX(opts->detail, column->key->detail);
-	}
-	memcpy(opts->fields, layout->fields, sizeof(opts->fields));
-}
-
-const struct table_column *table_layout_find(const struct table_layout *layout, const char *name)
-{
-	for (size_t i = 0; i < layout->count; i++)
-		if (layout->columns[i].key && strcmp(layout->columns[i].key->name, name) == 0)
-			return &layout->columns[i];
-	return NULL;
-}
-
-bool table_layout_measures(const struct table_layout *layout, enum measure measure)
-{
-	for (size_t i = 0; i < layout->count; i++)
-		if (layout->columns[i].measure == measure)
-			return true;
-	return false;
-}
+const struct sort_key sort_key_of_fields = { "", NULL, &field_text, .of_row = row_value };

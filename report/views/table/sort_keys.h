@@ -1,9 +1,7 @@
-/* The columns of a table: the keys of -s, by which samples make one entry, and the weights of -F. */
+/* What a column of a table can be: a key, by which samples make one entry, or a measure of their weight. */
 #pragma once
 
 #include "report/model/labels.h"
-
-#define TABLE_COLUMNS_MAX 32
 
 /** One frame of a location: an inlined function there, or the real one. */
 struct site {
@@ -11,15 +9,22 @@ struct site {
 	uint32_t frame; /* an index into labels_of() */
 };
 
+struct key_opts {
+	bool verbose; /* objects by path, and functions with their offsets */
+	bool full_source_paths, nanoseconds;
+};
+
 struct key_context {
 	const struct profile *profile;
 	struct labels *labels;
-	struct sequence_table texts;
+	struct key_opts opts;
+	label_id parent; /* of the row at hand: see struct focused */
 };
 
 struct table_column;
 
-/** A key that looks at code has `of_site`, and the others have `of_row`. Equal values make one entry. */
+/** A key that looks at code has `of_site`, and the others have `of_row`. Equal values make one entry.
+ * A value that is a text is an interned string. */
 struct sort_key {
 	const char *name, *heading;
 	const struct value_kind *kind;
@@ -27,6 +32,7 @@ struct sort_key {
 	uint64_t (*of_row)(struct key_context *context, const struct row *row, const struct table_column *column);
 	uint64_t (*of_site)(struct key_context *context, struct site site);
 	enum symbol_detail detail;
+	bool shows_comm;
 	/* For an `of_row` that several keys share. */
 	int variant;
 	void (*describe)(GString *out, uint64_t value);
@@ -55,27 +61,15 @@ struct table_column {
 	enum measure measure;
 	const char *heading;
 	enum column column;
+	unsigned level; /* of a key in a hierarchy, from 0 */
 };
 
-/** Columns in the order they are shown. */
-struct table_layout {
-	struct table_column columns[TABLE_COLUMNS_MAX];
-	size_t count;
-	const char *fields[COLUMN_COUNT - COLUMN_FIRST_FIELD]; /* for struct profile_opts; interned */
-	size_t field_count;
-};
+/** Ends with an empty entry. */
+extern const struct sort_key sort_keys[];
+/** Of all the fields of tracepoints. */
+extern const struct sort_key sort_key_of_fields;
 
-/** Add the columns in the comma-separated @names that it lacks. A name may be a field of @header's tracepoints. */
-bool table_layout_add(struct table_layout *layout, const char *names, const struct header *header, GError **error);
-
-/** Add what the columns need of the profile to @opts. */
-void table_layout_ask(const struct table_layout *layout, struct profile_opts *opts);
-
-/** The column whose key is @name, or NULL. */
-const struct table_column *table_layout_find(const struct table_layout *layout, const char *name);
-bool table_layout_measures(const struct table_layout *layout, enum measure measure);
-
-/** "file.c:12", or the function and the offset if the line is unknown. It lives as long as @context. */
+/** "file.c:12", or the function and the offset if the line is unknown. Interned. */
 const char *site_source_line(struct key_context *context, struct site site);
 
 /** The name of a label in a call graph, where an inlined function is marked. */

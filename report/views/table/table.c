@@ -31,7 +31,7 @@ static void append_key(struct histogram *histogram, const struct entry *entry, c
 static int widest_value(struct histogram *histogram, const struct table_column *column, size_t entry_count)
 {
 	bool of_row = column->key->of_row;
-	size_t count = of_row ? histogram->contexts.count : histogram->places->len, widest = strlen(column->heading);
+	size_t count = of_row ? histogram->contexts.count : histogram->places->len, widest = 0;
 	g_autofree bool *shown = g_new0(bool, count);
 	g_autoptr(GString) text = g_string_new(NULL);
 	uint64_t last_value = UINT64_MAX;
@@ -61,12 +61,22 @@ struct table table_fit(struct histogram *histogram, const struct table_opts *opt
 
 		if (!column)
 			continue;
+
+		int fixed = opts->widths ? (int)opts->widths[i] : 0;
+		int usual = column->key			? widest_value(histogram, column, entry_count)
+			    : is_count(column->measure) ? COUNT_WIDTH
+							: SHARE_WIDTH;
+
+		/* A field that this table's tracepoint lacks. */
+		if (!usual && column->key == &sort_key_of_fields && entry_count) {
+			table.opts.elided |= UINT32_C(1) << i;
+			continue;
+		}
 		table.last = i;
 		if (column->key)
-			table.widths[i] = widest_value(histogram, column, entry_count);
+			table.widths[i] = fixed ?: MAX(usual, (int)strlen(column->heading));
 		else
-			table.widths[i] =
-				histogram->opts.event_count * (is_count(column->measure) ? COUNT_WIDTH : SHARE_WIDTH);
+			table.widths[i] = (int)histogram->opts.event_count * MAX(usual, fixed);
 	}
 	return table;
 }
@@ -84,8 +94,12 @@ void table_append_headings(const struct table *table, GString *out)
 
 		if (!column)
 			continue;
-		text_padded(out, heading_of(table, column),
-			    column->key && !column->key->kind->right_aligned ? -table->widths[i] : table->widths[i]);
+
+		const char *heading = heading_of(table, column);
+
+		text_padded_bytes(out, heading, strnlen(heading, table->widths[i]),
+				  column->key && !column->key->kind->right_aligned ? -table->widths[i]
+										   : table->widths[i]);
 		append_gap(table, i, out);
 	}
 }
@@ -100,10 +114,11 @@ void table_append_rule(const struct table *table, GString *out)
 	}
 }
 
-static void append_measure(const struct table *table, const struct entry *entry, enum measure measure, GString *out)
+static void append_measure(const struct table *table, const struct entry *entry, size_t index, GString *out)
 {
 	const struct histogram *histogram = table->histogram;
-	bool aligned = !table->opts.separator;
+	enum measure measure = shown_column(table, index)->measure;
+	int width = table->opts.separator ? 0 : table->widths[index] / (int)histogram->opts.event_count - 1;
 
 	for (size_t member = 0; member < histogram->opts.event_count; member++) {
 		uint64_t value = histogram_measure(histogram, entry, member, measure);
@@ -114,9 +129,9 @@ static void append_measure(const struct table *table, const struct entry *entry,
 		if (coloured)
 			text_string(out, share >= HOT_PERCENT ? COLOUR_RED : COLOUR_GREEN);
 		if (is_count(measure))
-			text_unsigned(out, value, aligned ? COUNT_WIDTH - 1 : 0);
+			text_unsigned(out, value, width);
 		else
-			text_percent(out, share, aligned ? SHARE_WIDTH - 2 : 0);
+			text_percent(out, share, MAX(width - 1, 0));
 		if (coloured)
 			text_string(out, COLOUR_RESET);
 	}
@@ -127,6 +142,15 @@ static void hide_separator(GString *out, size_t start, const char *separator)
 {
 	for (char *found = out->str + start; *separator && (found = strchr(found, *separator));)
 		*found++ = *separator == '.' ? '_' : '.';
+}
+
+/* Not within a UTF-8 character. */
+static void cut_at(GString *out, size_t start, size_t width)
+{
+	const char *value = out->str + start;
+
+	if (out->len > start + width)
+		g_string_truncate(out, (g_utf8_find_prev_char(value, value + width + 1) ?: value) - out->str);
 }
 
 void table_append_entry(const struct table *table, const struct entry *entry, GString *out)
@@ -140,7 +164,9 @@ void table_append_entry(const struct table *table, const struct entry *entry, GS
 		if (column->key)
 			append_key(table->histogram, entry, column, out);
 		else
-			append_measure(table, entry, column->measure, out);
+			append_measure(table, entry, i, out);
+		if (column->key && table->opts.widths && table->opts.widths[i])
+			cut_at(out, start, table->widths[i]);
 		if (column->key && table->opts.separator)
 			hide_separator(out, start, table->opts.separator);
 

@@ -7,6 +7,7 @@ struct table_opts {
 	const char *separator; /* between fields, which then never hold it; NULL to align them */
 	uint32_t elided;       /* a bit for each column of the layout that is not shown */
 	bool colour;
+	const unsigned *widths; /* NULL, or for each column: what to cut or pad it to, or 0 to fit it */
 };
 
 struct table {

@@ -1,0 +1,132 @@
+#include "report/views/table/print.h"
+
+#include "common/cli/escape.h"
+#include "report/views/table/hierarchy.h"
+
+#include <inttypes.h>
+
+struct printer {
+	const struct report *report;
+	struct output *output;
+	struct table_opts table;
+	bool quiet;
+};
+
+/* A column that a filter has reduced to one value is named once, above the table, unless it is the only key. */
+static uint32_t elide_columns(const struct report *report, const struct filter_opts *filter, GString *notes)
+{
+	const struct {
+		const char *key;
+		const GPtrArray *allowed;
+	} filters[] = { { "comm", filter->comms }, { "dso", filter->dsos }, { "symbol", filter->symbols } };
+	uint32_t elided = 0;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(filters); i++) {
+		const struct table_column *column = table_layout_find(&report->layout, filters[i].key);
+
+		if (!column || !filters[i].allowed || filters[i].allowed->len != 1 ||
+		    strstr(filters[i].allowed->pdata[0], "://"))
+			continue;
+
+		g_autofree char *value = escape_name(filters[i].allowed->pdata[0]);
+
+		g_string_append_printf(notes, "# %s: %s\n", filters[i].key, value);
+		elided |= UINT32_C(1) << (column - report->layout.columns);
+	}
+	return elided == table_layout_keys(&report->layout) ? 0 : elided;
+}
+
+static void print_title(const struct printer *printer, const struct histogram *histogram)
+{
+	const struct report *report = printer->report;
+	const char *time = histogram->keys.profile->inputs->opts->filter.time;
+	struct output *output = printer->output;
+	uint64_t period = 0;
+
+	for (size_t i = 0; i < histogram->totals->len; i++)
+		period += g_array_index(histogram->totals, struct weight, i).period;
+	text_string(output->text, "# ");
+	table_append_title(histogram, output->text);
+	if (time)
+		output_printf(output, " (time slices: %s)", time);
+	if (report->opts.memory)
+		output_printf(output, "\n# Total weight : %" PRIu64 "\n# Sort order   : %s\n#\n", period,
+			      report->opts.sort ?: report->default_sort);
+	else
+		output_printf(output, "\n# Event count (approx.): %" PRIu64 "\n#\n", period);
+}
+
+static void print_headings(const struct table *table, struct output *output)
+{
+	text_string(output->text, "# ");
+	table_append_headings(table, output->text);
+	if (!table->opts.separator) {
+		text_string(output->text, "\n# ");
+		table_append_rule(table, output->text);
+		text_string(output->text, "\n#");
+	}
+	output_end_line(output);
+}
+
+static bool print_flat(const struct printer *printer, struct histogram *histogram)
+{
+	struct output *output = printer->output;
+	size_t count = histogram->entries->len;
+
+	while (count && !report_shows(printer->report, histogram, histogram_entry(histogram, count - 1)))
+		count--;
+
+	struct table table = table_fit(histogram, &printer->table, count);
+	OWNED(graph) graph = graph_create(histogram, &printer->report->opts.graph, output);
+
+	if (!printer->quiet)
+		print_headings(&table, output);
+	for (size_t i = 0; i < count && !output->closed; i++) {
+		const struct entry *entry = histogram_entry(histogram, i);
+
+		if (!report_shows(printer->report, histogram, entry))
+			continue;
+		text_string(output->text, table.opts.separator ? "" : "  ");
+		table_append_entry(&table, entry, output->text);
+		output_end_line(output);
+		if (graph)
+			graph_print(graph, entry);
+	}
+	return count;
+}
+
+bool report_print(const struct report *report, const struct profile *profile, struct labels *labels,
+		  struct output *output)
+{
+	const struct input_opts *input = profile->inputs->opts;
+	g_autoptr(GPtrArray) groups = report_groups(report, profile);
+	g_autoptr(GString) notes = g_string_new(NULL);
+	struct printer printer = {
+		report,
+		output,
+		{ report->opts.separator, elide_columns(report, &input->filter, notes), output->colour,
+		  report->opts.widths },
+		input->quiet,
+	};
+	bool any_shown = false;
+
+	if (!printer.quiet)
+		output_printf(output, "%s#\n# Total Lost Samples: %" PRIu64 "\n#\n", notes->str,
+			      losses_total(&profile->losses));
+	for (size_t i = 0; i < groups->len && !output->closed; i++) {
+		const GArray *events = groups->pdata[i];
+		struct histogram_opts opts = report->histogram;
+
+		opts.events = (const uint32_t *)events->data;
+		opts.event_count = events->len;
+
+		OWNED(histogram) histogram = histogram_create(profile, labels, &opts);
+
+		if (!printer.quiet)
+			print_title(&printer, histogram);
+		any_shown |= report->opts.hierarchy ? hierarchy_print(report, histogram, &printer.table, output)
+						    : print_flat(&printer, histogram);
+		text_string(output->text, "\n\n");
+	}
+	return any_shown;
+}
