@@ -27,25 +27,30 @@ G_GNUC_PRINTF(2, 3) static bool refuse(struct search *search, const char *format
 	return false;
 }
 
-static bool is_recorded_inode(int fd, const struct inode_id *recorded)
+static bool has_inode_number(int fd, uint64_t number, const struct inode_id *recorded)
 {
-	struct stat status;
-	struct statfs file_system;
 	long generation = 0;
 
-	if (fstat(fd, &status) < 0 || fstatfs(fd, &file_system) < 0)
-		return false;
-	/* On these two, stat() and a mapping give different devices. */
-	if (file_system.f_type == OVERLAYFS_SUPER_MAGIC)
-		return !((status.st_ino ^ recorded->number) & OVERLAY_INODE_MASK);
-	if (file_system.f_type != (typeof(file_system.f_type))BTRFS_SUPER_MAGIC &&
-	    status.st_dev != makedev(recorded->major, recorded->minor))
-		return false;
 	/* A rebuilt file often gets the number that its predecessor has just freed. */
 	if (recorded->generation && ioctl(fd, FS_IOC_GETVERSION, &generation) == 0 &&
 	    (uint32_t)generation != (uint32_t)recorded->generation)
 		return false;
-	return status.st_ino == recorded->number;
+	return !((number ^ recorded->number) & OVERLAY_INODE_MASK);
+}
+
+static bool is_recorded_inode(int fd, const struct inode_id *recorded)
+{
+	struct stat status;
+	struct statfs file_system;
+
+	if (fstat(fd, &status) < 0 || fstatfs(fd, &file_system) < 0)
+		return false;
+	/* On these two, stat() and a mapping give different devices. */
+	if (file_system.f_type != OVERLAYFS_SUPER_MAGIC &&
+	    file_system.f_type != (typeof(file_system.f_type))BTRFS_SUPER_MAGIC &&
+	    status.st_dev != makedev(recorded->major, recorded->minor))
+		return false;
+	return has_inode_number(fd, status.st_ino, recorded);
 }
 
 static bool is_before(struct statx_timestamp a, struct statx_timestamp b)
@@ -59,13 +64,14 @@ static bool replaced_while_recorded(const struct search *search, int fd)
 	const GArray *recordings = search->places->recordings;
 	struct statx file;
 
-	if (fd < 0 || !search->object->inode.number || statx(fd, "", AT_EMPTY_PATH, STATX_CTIME, &file) < 0)
+	if (fd < 0 || !search->object->inode.number || statx(fd, "", AT_EMPTY_PATH, STATX_BTIME | STATX_INO, &file) < 0 ||
+	    !(file.stx_mask & STATX_BTIME))
 		return false;
 	for (size_t i = 0; i < recordings->len; i++) {
 		const struct statx *recording = &g_array_index(recordings, struct statx, i);
 
-		if (is_before(recording->stx_btime, file.stx_ctime) && is_before(file.stx_ctime, recording->stx_mtime))
-			return !is_recorded_inode(fd, &search->object->inode);
+		if (is_before(recording->stx_btime, file.stx_btime) && is_before(file.stx_btime, recording->stx_mtime))
+			return !has_inode_number(fd, file.stx_ino, &search->object->inode);
 	}
 	return false;
 }

@@ -112,10 +112,11 @@ processes_in() {
 	require_perf
 	[ "$(stat -c %W .)" != 0 ] || skip "this file system keeps no birth times"
 	build_two_splits
-	"${PERFS[0]}" record -q -N -e cpu-clock -o perf.data sh -c './split 0.1; mv successor split; ./split 0.1'
+	"${PERFS[0]}" record -q -N -e cpu-clock -o perf.data sh -c './split 0.1; cp successor new; mv new split; ./split 0.1'
 	assert_equal "$(processes_in renamed)" 1
 	assert_contains "$(<messages)" "no names for split"
-	"${PERFS[0]}" record -q -N -e cpu-clock -o perf.data ./split 0.1
+	"${PERFS[0]}" record -q -N -e cpu-clock -o perf.data sh -c 'cp successor new; mv new split; ./split 0.1'
+	assert_equal "$(processes_in renamed)" 1
 	cp split copy
 	mv copy split
 	assert_equal "$(processes_in renamed)" 1
