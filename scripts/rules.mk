@@ -66,6 +66,8 @@ uninstall:
 deb: all man
 	MAKE="$(MAKE)" scripts/make-deb $(BUILD) $(VERSION)
 
-# glibc warns of the user database, which GLib asks only when HOME is unset, and of dlopen(), which rec never reaches.
+# glibc warns of the user database, whose plain files still work, and of dlopen(), which rec never reaches.
+# libcommon comes again for common/objects/libelf_static.c.
 $(BUILD)/rec-static: $(REC_OBJECTS) $(BUILD)/libcommon.a
-	$(LINK) -static -s -u pfm_initialize -o $@ $^ $(shell $(PKG_CONFIG) --static --libs $(REC_PACKAGES)) $(REC_LIBS)
+	$(LINK) -static -s -u pfm_initialize -o $@ $^ $(shell $(PKG_CONFIG) --static --libs $(REC_PACKAGES)) $(REC_LIBS) \
+		$(BUILD)/libcommon.a
