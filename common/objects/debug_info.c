@@ -2,6 +2,8 @@
 
 #include "format/put.h"
 
+#define THREAD_WORTHY_BYTES (1 << 20)
+
 struct debug_info {
 	GArray *sections; /* struct debug_section */
 	GByteArray *outline;
@@ -10,6 +12,7 @@ struct debug_info {
 	Dwarf_CFI *eh_frame;
 };
 
+/* The entries come first. */
 static const struct {
 	const char *name;
 	enum debug_parts part;
@@ -180,17 +183,35 @@ struct debug_info *debug_info_create_eh_frame(const struct binary *binary)
 	return info;
 }
 
+static void *expand_entries(void *binary)
+{
+	return binary_section_bytes(binary, ".debug_info");
+}
+
+/* Expanding the entries takes longer than all the other sections together, so it goes on beside them. */
+static GThread *start_expanding_entries(const struct binary *binary)
+{
+	const struct section *entries = binary_section(binary, ".debug_info");
+
+	if (!entries || !(entries->header.sh_flags & SHF_COMPRESSED) || entries->stored.size < THREAD_WORTHY_BYTES)
+		return NULL;
+	return g_thread_try_new("expand", expand_entries, (void *)binary, NULL);
+}
+
 struct debug_info *debug_info_create(const struct binary *binary, enum debug_parts parts)
 {
+	GThread *entries = parts & DEBUG_UNITS ? start_expanding_entries(binary) : NULL;
 	struct debug_section sections[G_N_ELEMENTS(known_sections) + 1];
 	size_t count = 0;
 
-	for (size_t i = 0; i < G_N_ELEMENTS(known_sections); i++) {
+	for (size_t i = entries != NULL; i < G_N_ELEMENTS(known_sections); i++) {
 		const char *name = known_sections[i].name;
 
 		if (known_sections[i].part & parts)
 			sections[count++] = (struct debug_section){ name, binary_section_bytes(binary, name) };
 	}
+	if (entries)
+		sections[count++] = (struct debug_section){ known_sections[0].name, g_thread_join(entries) };
 	/* libdw refuses a file of strings alone, which dwz makes when that is all there is to share. */
 	if ((parts & DEBUG_UNITS) && !binary_has_dwarf(binary) && binary_section(binary, ".debug_str"))
 		sections[count++] = (struct debug_section){ ".debug_frame", g_bytes_new_static("\0\0\0", 4) };

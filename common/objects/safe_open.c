@@ -83,16 +83,9 @@ GBytes *safe_map(int fd)
 	return mapping && g_mapped_file_get_length(mapping) ? g_mapped_file_get_bytes(mapping) : NULL;
 }
 
-GBytes *safe_contents(int fd)
-{
-	GBytes *mapped = safe_map(fd);
-
-	return mapped ? mapped : read_to_end(fd);
-}
-
 GBytes *safe_load(int root_fd, const char *path)
 {
 	AUTO_CLOSE int fd = safe_open(root_fd, path);
 
-	return fd < 0 ? NULL : safe_contents(fd);
+	return fd < 0 ? NULL : safe_map(fd) ?: read_to_end(fd);
 }

@@ -24,8 +24,5 @@ int safe_open(int root_fd, const char *path);
 /** The whole content of an open file, mapped read-only. NULL if it is empty or cannot be mapped. */
 GBytes *safe_map(int fd);
 
-/** The same, but what cannot be mapped is read: for files of /proc and /sys whose paths we chose. */
-GBytes *safe_contents(int fd);
-
-/** safe_open(), then safe_contents(). */
+/** safe_open(), then safe_map(). What cannot be mapped is read: for files of /proc and /sys whose paths we chose. */
 GBytes *safe_load(int root_fd, const char *path);

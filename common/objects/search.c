@@ -64,8 +64,8 @@ static bool replaced_while_recorded(const struct search *search, int fd)
 	const GArray *recordings = search->places->recordings;
 	struct statx file;
 
-	if (fd < 0 || !search->object->inode.number || statx(fd, "", AT_EMPTY_PATH, STATX_BTIME | STATX_INO, &file) < 0 ||
-	    !(file.stx_mask & STATX_BTIME))
+	if (fd < 0 || !search->object->inode.number ||
+	    statx(fd, "", AT_EMPTY_PATH, STATX_BTIME | STATX_INO, &file) < 0 || !(file.stx_mask & STATX_BTIME))
 		return false;
 	for (size_t i = 0; i < recordings->len; i++) {
 		const struct statx *recording = &g_array_index(recordings, struct statx, i);

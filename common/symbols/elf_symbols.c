@@ -72,6 +72,7 @@ static size_t add_table(const struct loading *loading, const struct binary *file
 	struct elf_entry entry;
 	size_t globals = 0;
 
+	symbol_table_reserve(loading->table, table.count);
 	for (size_t i = 1; i < table.count; i++) {
 		if (!elf_table_get(&table, i, &entry))
 			continue;

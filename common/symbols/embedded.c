@@ -1,5 +1,6 @@
 #include "common/symbols/embedded.h"
 
+#include "format/bisect.h"
 #include "format/put.h"
 
 #include <zstd.h>
@@ -292,19 +293,10 @@ static uint64_t embedded_pin(struct symbol_source *base, uint64_t address, uint6
 {
 	const GArray *pins = ((struct embedded_source *)base)->pins;
 	const struct pin wanted = { .address = address, .since = time };
-	size_t low = 0, high = pins->len;
+	size_t begun = COUNT_LEADING(i, pins->len, compare_pins(&g_array_index(pins, struct pin, i), &wanted) <= 0);
+	const struct pin *last = begun ? &g_array_index(pins, struct pin, begun - 1) : NULL;
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (compare_pins(&g_array_index(pins, struct pin, middle), &wanted) <= 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	if (!low || g_array_index(pins, struct pin, low - 1).address != address)
-		return address;
-	return g_array_index(pins, struct pin, low - 1).pinned;
+	return last && last->address == address ? last->pinned : address;
 }
 
 static void embedded_destroy(struct symbol_source *base)

@@ -1,5 +1,7 @@
 #include "common/symbols/go_table.h"
 
+#include "format/bisect.h"
+
 /* These are in the runtime's symtab.go. */
 #define PCDATA_INLINE_INDEX 2
 #define FUNCDATA_INLINE_TREE 3
@@ -238,19 +240,11 @@ static bool read_function(const struct go_table *table, uint64_t offset, struct 
 
 bool go_table_find(const struct go_table *table, uint64_t vaddr, struct go_function *function)
 {
-	uint64_t low = 0, high = table->function_count;
+	size_t number = COUNT_LEADING(i, table->function_count - 1, entry_of(table, i + 1) <= vaddr);
 
-	while (high - low > 1) {
-		uint64_t middle = low + (high - low) / 2;
-
-		if (entry_of(table, middle) <= vaddr)
-			low = middle;
-		else
-			high = middle;
-	}
-	*function = (struct go_function){ .entry = entry_of(table, low), .end = entry_of(table, low + 1) };
+	*function = (struct go_function){ .entry = entry_of(table, number), .end = entry_of(table, number + 1) };
 	return function->entry <= vaddr && vaddr < function->end &&
-	       read_function(table, index_field(table, 2 * low + 1), function);
+	       read_function(table, index_field(table, 2 * number + 1), function);
 }
 
 struct go_value go_table_value(const struct go_table *table, const struct go_function *function, uint32_t values,

@@ -1,6 +1,7 @@
 #include "common/symbols/jit_source.h"
 
 #include "common/symbols/jit_lineage.h"
+#include "format/bisect.h"
 
 #define PINNED (UINT64_C(1) << 63)
 #define NUMBER_SHIFT 32
@@ -73,17 +74,9 @@ static const struct function *function_of(struct jit_source *self, const struct 
 
 static const struct jit_line *find_line(const struct jit_code *code, uint32_t offset)
 {
-	size_t low = 0, high = code->line_count;
+	size_t started = COUNT_LEADING(i, code->line_count, code->lines[i].offset <= offset);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (code->lines[middle].offset <= offset)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return code->line_count ? &code->lines[low - (low > 0)] : NULL;
+	return code->line_count ? &code->lines[started - (started > 0)] : NULL;
 }
 
 /* NULL if no dump has the code of a pinned @offset. */

@@ -1,18 +1,20 @@
 #include "common/symbols/kernel_symbols.h"
 
+#include "common/symbols/list_line.h"
 #include "format/descriptor.h"
 
 #include <elf.h>
 #include <fcntl.h>
 
 #define CHUNK_BYTES 65536 /* also the longest line */
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define USUAL_SYMBOL_COUNT 160000
 
 static struct kallsyms *kallsyms_create(void)
 {
 	struct kallsyms *kallsyms = g_new(struct kallsyms, 1);
 
 	kallsyms->kernel = symbol_table_create();
+	symbol_table_reserve(kallsyms->kernel, USUAL_SYMBOL_COUNT);
 	kallsyms->modules =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)symbol_table_destroy);
 	return kallsyms;
@@ -25,37 +27,6 @@ void kallsyms_destroy(struct kallsyms *kallsyms)
 	symbol_table_destroy(kallsyms->kernel);
 	g_hash_table_unref(kallsyms->modules);
 	g_free(kallsyms);
-}
-
-/* False if there were none. */
-static inline bool skip_blanks(struct cursor *line)
-{
-	const uint8_t *start = line->at, *at = start;
-
-	while (at < line->end && *at <= ' ')
-		at++;
-	line->at = at;
-	return at > start;
-}
-
-static inline void trim_end(struct cursor *line)
-{
-	while (line->end > line->at && line->end[-1] <= ' ')
-		line->end--;
-}
-
-/* By hand because strtoull() would cost as much as all the rest. */
-static inline uint64_t take_address(struct cursor *line)
-{
-	const uint8_t *at = line->at;
-	uint64_t value = 0;
-
-	if (cursor_left(line) > 2 && at[0] == '0' && (at[1] == 'x' || at[1] == 'X'))
-		at += 2;
-	for (; at < line->end && g_ascii_isxdigit(*at); at++)
-		value = value << 4 | ((*at & 0xf) + 9 * (*at >> 6));
-	line->at = at;
-	return value;
 }
 
 static bool read_type(uint8_t letter, struct symbol *symbol)
@@ -77,7 +48,7 @@ static struct symbol_table *table_of(struct kallsyms *kallsyms, struct cursor *r
 		return kallsyms->kernel;
 	name = g_strndup((const char *)bracket + 1, rest->end - bracket - 2);
 	rest->end = bracket;
-	trim_end(rest);
+	line_trim(rest);
 	table = g_hash_table_lookup(kallsyms->modules, name);
 	if (!table) {
 		table = symbol_table_create();
@@ -92,11 +63,9 @@ static void add_line(struct kallsyms *kallsyms, struct cursor line)
 	struct symbol symbol = { 0 };
 	struct symbol_table *table;
 
-	skip_blanks(&line);
-	trim_end(&line);
-	symbol.start = take_address(&line);
-	if (!symbol.start || !skip_blanks(&line) || !read_type(cursor_u8(&line), &symbol) || !skip_blanks(&line) ||
-	    *line.at == '$')
+	line_trim(&line);
+	if (!line_take_hex(&line, &symbol.start) || !symbol.start || !read_type(cursor_u8(&line), &symbol) ||
+	    !line_skip_blanks(&line) || *line.at == '$')
 		return;
 	table = table_of(kallsyms, &line);
 	symbol.name = g_string_chunk_insert_len(table->names, (const char *)line.at, cursor_left(&line));
@@ -106,12 +75,8 @@ static void add_line(struct kallsyms *kallsyms, struct cursor line)
 /* Returns what follows the last newline. */
 static struct cursor add_lines(struct kallsyms *kallsyms, struct cursor text)
 {
-	size_t mark_size = strlen(BYTE_ORDER_MARK);
-
-	if (cursor_left(&text) >= mark_size && memcmp(text.at, BYTE_ORDER_MARK, mark_size) == 0)
-		cursor_take(&text, mark_size);
-	for (const uint8_t *end; (end = memchr(text.at, '\n', cursor_left(&text)));)
-		add_line(kallsyms, cursor_split(&text, end + 1 - text.at));
+	for (struct cursor line; line_take(&text, &line);)
+		add_line(kallsyms, line);
 	return text;
 }
 

@@ -19,9 +19,8 @@ struct plt {
 	const struct symbol_table *symbols;
 	struct symbol_table *table;
 	struct elf_table dynamic;
-	GHashTable *entries;
-	uint64_t lowest_slot, highest_slot;
-	uint64_t got_vaddr; /* what %ebx holds on i386 */
+	GHashTable *entries; /* those without a name yet */
+	uint64_t got_vaddr;  /* what %ebx holds on i386 */
 };
 
 bool section_is_plt(const struct section *section)
@@ -88,8 +87,6 @@ static void decode_section(struct plt *plt, const struct section *section)
 		if (!(is_arm ? decode_aarch64(&code, entry.vaddr, &entry.slot)
 			     : decode_x86(plt, &code, entry.vaddr, &entry.slot)))
 			continue;
-		plt->lowest_slot = MIN(plt->lowest_slot, entry.slot);
-		plt->highest_slot = MAX(plt->highest_slot, entry.slot);
 		g_hash_table_add(plt->entries, g_memdup2(&entry, sizeof(entry)));
 		at += (code.at - section->stored.bytes - at - 1) / step * step;
 	}
@@ -143,13 +140,15 @@ static uint64_t vaddr_by_position(const struct binary *binary, size_t index)
 	return 0;
 }
 
-static uint64_t vaddr_by_slot(const struct plt *plt, uint64_t slot)
+/* Each entry is handed out once. */
+static uint64_t take_vaddr_by_slot(struct plt *plt, uint64_t slot)
 {
-	const struct plt_entry *entry = NULL;
+	const struct plt_entry *entry = g_hash_table_lookup(plt->entries, &slot);
+	uint64_t vaddr = entry ? entry->vaddr : 0;
 
-	if (slot >= plt->lowest_slot && slot <= plt->highest_slot)
-		entry = g_hash_table_lookup(plt->entries, &slot);
-	return entry ? entry->vaddr : 0;
+	if (entry)
+		g_hash_table_remove(plt->entries, &slot);
+	return vaddr;
 }
 
 static bool get_relocation(Elf_Data *data, int index, bool has_addend, GElf_Rela *relocation)
@@ -169,14 +168,18 @@ static void name_entries(struct plt *plt, Elf *elf, size_t section_index)
 	const struct section *section = &plt->binary->sections[section_index];
 	bool has_addend = section->header.sh_type == SHT_RELA;
 	Elf_Data *data = elf_getdata(elf_getscn(elf, section_index), NULL);
+	int count = data ? data->d_size / gelf_fsize(elf, data->d_type, 1, EV_CURRENT) : 0;
 	GElf_Rela relocation;
 
 	if (!is_decoded(plt->binary) && !g_str_has_suffix(section->name, ".plt"))
 		return;
-	for (int i = 0; get_relocation(data, i, has_addend, &relocation); i++) {
-		uint64_t vaddr = is_decoded(plt->binary) ? vaddr_by_slot(plt, relocation.r_offset)
+	/* From the end, since a large library starts with a million relocations that are of no entry. */
+	for (int i = count; i-- > 0 && get_relocation(data, i, has_addend, &relocation);) {
+		uint64_t vaddr = is_decoded(plt->binary) ? take_vaddr_by_slot(plt, relocation.r_offset)
 							 : vaddr_by_position(plt->binary, i);
 
+		if (is_decoded(plt->binary) && !vaddr && !g_hash_table_size(plt->entries))
+			break;
 		if (vaddr)
 			add_entry(plt, vaddr, target_of(plt, &relocation, has_addend));
 	}
@@ -191,7 +194,6 @@ struct symbol_table *plt_symbols_load(const struct binary *binary, const struct 
 			   .table = symbol_table_create(),
 			   .dynamic = elf_table_open(binary, SHT_DYNSYM),
 			   .entries = entries,
-			   .lowest_slot = UINT64_MAX,
 			   .got_vaddr = got ? got->header.sh_addr : 0 };
 	Elf *elf = binary_open_elf(binary);
 
@@ -205,7 +207,7 @@ struct symbol_table *plt_symbols_load(const struct binary *binary, const struct 
 		if (is_decoded(binary))
 			decode_section(&plt, section);
 	}
-	for (size_t i = 0; i < binary->section_count; i++) {
+	for (size_t i = binary->section_count; i-- > 0;) {
 		const GElf_Shdr *header = &binary->sections[i].header;
 
 		if ((header->sh_type == SHT_RELA || header->sh_type == SHT_REL) && (header->sh_flags & SHF_ALLOC))

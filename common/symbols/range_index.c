@@ -1,5 +1,7 @@
 #include "common/symbols/range_index.h"
 
+#include "format/bisect.h"
+
 struct range {
 	uint64_t start, end;
 	uint32_t value;
@@ -46,18 +48,11 @@ void range_index_deinit(struct range_index *index)
 
 uint32_t range_index_find(const struct range_index *index, uint64_t address)
 {
-	uint32_t low = 0, high = index->ranges ? index->ranges->len : 0, best = NO_RANGE;
-	const struct range *ranges = high ? &g_array_index(index->ranges, struct range, 0) : NULL;
+	uint32_t count = index->ranges ? index->ranges->len : 0, best = NO_RANGE;
+	const struct range *ranges = count ? &g_array_index(index->ranges, struct range, 0) : NULL;
+	uint32_t started = COUNT_LEADING(i, count, ranges[i].start <= address);
 
-	while (low < high) {
-		uint32_t middle = low + (high - low) / 2;
-
-		if (ranges[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	for (uint32_t i = low ? low - 1 : NO_RANGE; i != NO_RANGE; i = ranges[i].open) {
+	for (uint32_t i = started ? started - 1 : NO_RANGE; i != NO_RANGE; i = ranges[i].open) {
 		if (address < ranges[i].end && (best == NO_RANGE || ranges[i].value > best))
 			best = ranges[i].value;
 	}

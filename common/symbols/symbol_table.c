@@ -1,6 +1,7 @@
 #include "common/symbols/symbol_table.h"
 
 #include "common/symbols/demangle.h"
+#include "format/bisect.h"
 #include "format/radix_sort.h"
 
 #include <elf.h>
@@ -28,12 +29,18 @@ void symbol_table_destroy(struct symbol_table *table)
 	g_free(table);
 }
 
+void symbol_table_reserve(struct symbol_table *table, size_t more)
+{
+	if (table->count + more <= table->capacity)
+		return;
+	table->capacity = table->count + more;
+	table->symbols = g_renew(struct symbol, table->symbols, table->capacity);
+}
+
 void symbol_table_add(struct symbol_table *table, struct symbol symbol)
 {
-	if (table->count == table->capacity) {
-		table->capacity = MAX(2 * table->capacity, 64);
-		table->symbols = g_renew(struct symbol, table->symbols, table->capacity);
-	}
+	if (table->count == table->capacity)
+		symbol_table_reserve(table, MAX(table->count, 64));
 	table->symbols[table->count++] = symbol;
 }
 
@@ -88,17 +95,9 @@ void symbol_table_finish(struct symbol_table *table)
 
 const struct symbol *symbol_table_holder(const struct symbol_table *table, uint64_t address)
 {
-	size_t low = 0, high = table->count;
+	size_t started = COUNT_LEADING(i, table->count, table->symbols[i].start <= address);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (table->symbols[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	for (size_t i = low; i-- > 0 && low - i <= NESTED_LIMIT;) {
+	for (size_t i = started; i-- > 0 && started - i <= NESTED_LIMIT;) {
 		if (address - table->symbols[i].start < table->symbols[i].size)
 			return &table->symbols[i];
 		if (!table->symbols[i].overlapped)

@@ -26,6 +26,8 @@ struct symbol_table *symbol_table_create(void);
 void symbol_table_destroy(struct symbol_table *table);
 DEFINE_OWNED(symbol_table)
 
+/** Make room at once, which spares a large table its copies. */
+void symbol_table_reserve(struct symbol_table *table, size_t more);
 void symbol_table_add(struct symbol_table *table, struct symbol symbol);
 
 /** A copy of @name that lives as long as the table. */

@@ -55,7 +55,7 @@ static void a_swap_after_resolving_changes_nothing(G_GNUC_UNUSED void **state)
 	AUTO_CLOSE int resolved = safe_resolve(NO_ROOT, "file");
 	AUTO_CLOSE int fd = unlink("file") || mkfifo("file", 0600) ? -1 : safe_reopen(resolved);
 
-	assert_content(safe_contents(fd), "outside");
+	assert_content(safe_map(fd), "outside");
 }
 
 static void nothing_leaves_the_root(void **state)
