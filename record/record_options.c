@@ -131,6 +131,7 @@ static const struct cli_option output_options[] = {
 	  CLI_OPTIONAL },
 	{ "symbols", 0, parse_embed_level, AT(session.embed), "none|names|full", "which names the file carries" },
 	{ "no-buildid", 'B', cli_flag, AT(session.no_build_ids), NULL, "list no build ids in the header" },
+	{ "buildid-all", 0, cli_flag, AT(session.all_build_ids), NULL, "list those of unsampled files too" },
 	{ "max-size", 0, cli_size, AT(session.output.max_bytes), "SIZE", "stop at this size, such as 100M" },
 	{ "switch-output", 0, parse_switch, AT(session.output), "signal|SIZE|TIME",
 	  "start a new file on SIGUSR2, at a size or after a time", CLI_OPTIONAL },

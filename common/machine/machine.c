@@ -77,6 +77,44 @@ void machine_destroy(struct machine *machine)
 	g_free(machine);
 }
 
+static void move_space(struct address_space *space, struct object_table *objects)
+{
+	for (size_t i = 0; space && i < space->count; i++)
+		space->mappings[i].object = object_table_adopt(objects, space->mappings[i].object);
+}
+
+static void move_process(struct process *process, struct object_table *objects)
+{
+	move_space(&process->space, objects);
+	move_space(&process->before_exec, objects);
+	process->inherited_jit = object_table_adopt(objects, process->inherited_jit);
+	process->jitdump = object_table_adopt(objects, process->jitdump);
+}
+
+void machine_move(struct machine *machine, struct object_table *objects)
+{
+	g_autoptr(GHashTable) processes = g_hash_table_new(NULL, NULL);
+
+	machine->objects = objects;
+	machine->unknown = object_table_adopt(objects, machine->unknown);
+	move_space(&machine->kernel, objects);
+	for (size_t i = 0; i < machine->guest_kernels.capacity; i++)
+		move_space(machine->guest_kernels.slots[i].value, objects);
+	for (size_t i = 0; i < machine->cgroups.capacity; i++)
+		if (machine->cgroups.slots[i].value)
+			machine->cgroups.slots[i].value =
+				(char *)object_table_text(objects, machine->cgroups.slots[i].value);
+	for (size_t i = 0; i < machine->threads.capacity; i++) {
+		struct thread *thread = machine->threads.slots[i].value;
+
+		if (thread)
+			thread->comm = object_table_text(objects, thread->comm);
+		if (thread && g_hash_table_add(processes, thread->process))
+			move_process(thread->process, objects);
+	}
+	g_hash_table_remove_all(machine->later_comms);
+}
+
 static struct process *add_process(struct machine *machine, uint32_t pid, uint64_t since)
 {
 	struct process *process = g_new(struct process, 1);
@@ -128,7 +166,7 @@ static const struct object *jit_object(struct machine *machine, const struct pro
 {
 	like.pid = process->pid;
 	like.since = process->since;
-	like.anchor = process->jitdump;
+	like.anchor = process->jitdump ? process->jitdump->path : NULL;
 	like.parent = process->inherited_jit;
 	return object_table_intern(machine->objects, &like);
 }
@@ -259,7 +297,7 @@ static void apply_mmap(struct machine *machine, const struct mmap_record *mmap, 
 	if (wanted.kind == OBJECT_VDSO)
 		address_space_deinit(&process->before_exec);
 	if (is_jitdump(wanted.path)) {
-		process->jitdump = mapping.object->path;
+		process->jitdump = mapping.object;
 		renew_jit_objects(machine, process);
 	}
 }

@@ -13,7 +13,7 @@ struct process {
 	uint64_t since; /* the time of its fork or last exec */
 	struct address_space space;
 	struct address_space before_exec; /* its registers still point there while the kernel loads the new program */
-	const char *jitdump;		  /* the path of the jitdump file that it has mapped, or NULL */
+	const struct object *jitdump;	  /* the jitdump file that it has mapped, or NULL */
 	const struct object *inherited_jit;
 	unsigned references;
 };
@@ -33,6 +33,9 @@ struct machine;
 struct machine *machine_create(struct object_table *objects, const struct header *header);
 void machine_destroy(struct machine *machine);
 DEFINE_OWNED(machine)
+
+/** Refer to @objects from now on, so that the old table can go, with all that nothing maps any more. */
+void machine_move(struct machine *machine, struct object_table *objects);
 
 /** Takes records of any type. False if the record is too short for its fields. */
 bool machine_apply(struct machine *machine, const struct record *record);

@@ -105,6 +105,22 @@ const struct object *object_table_intern(struct object_table *table, const struc
 	return object;
 }
 
+const struct object *object_table_adopt(struct object_table *table, const struct object *object)
+{
+	g_autoptr(GPtrArray) line = g_ptr_array_new();
+	const struct object *adopted = NULL;
+
+	for (; object; object = object->parent)
+		g_ptr_array_add(line, (void *)object);
+	for (size_t i = line->len; i--;) {
+		struct object wanted = *(const struct object *)line->pdata[i];
+
+		wanted.parent = adopted;
+		adopted = object_table_intern(table, &wanted);
+	}
+	return adopted;
+}
+
 const char *object_table_text(struct object_table *table, const char *name)
 {
 	g_autofree char *escaped = escape_name(name);

@@ -60,6 +60,9 @@ DEFINE_OWNED(object_table)
 /** The object that equals @wanted in the fields above `id`. It has its own strings, and lives as long as the table. */
 const struct object *object_table_intern(struct object_table *table, const struct object *wanted);
 
+/** The same for an @object of any table, with its ancestors. NULL gives NULL. */
+const struct object *object_table_adopt(struct object_table *table, const struct object *object);
+
 /** @name escaped, for a name from a recording. Equal names are one pointer, which lives as long as the table. */
 const char *object_table_text(struct object_table *table, const char *name);
 

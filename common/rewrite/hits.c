@@ -47,14 +47,38 @@ static struct object_hits *find(const struct hits *hits, const struct object *ob
 	return object->id < hits->by_id->len ? hits->by_id->pdata[object->id] : NULL;
 }
 
+static struct object_hits *put(GPtrArray *by_id, const struct object *object, struct object_hits *of)
+{
+	g_ptr_array_set_size(by_id, MAX(by_id->len, object->id + 1));
+	return by_id->pdata[object->id] = of;
+}
+
+void hits_move(struct hits *hits, struct object_table *objects)
+{
+	g_autoptr(GPtrArray) old = hits->by_id;
+
+	hits->by_id = g_ptr_array_new_with_free_func(object_hits_free);
+	for (size_t i = 0; i < hits->objects->len; i++) {
+		const struct object *object = hits->objects->pdata[i];
+
+		hits->objects->pdata[i] = (void *)object_table_adopt(objects, object);
+		put(hits->by_id, hits->objects->pdata[i], g_steal_pointer(&old->pdata[object->id]));
+	}
+}
+
 static struct object_hits *add_object(struct hits *hits, const struct object *object)
 {
 	struct object_hits *of = g_new0(struct object_hits, 1);
 
 	of->pending = g_array_new(false, false, sizeof(struct hit));
-	g_ptr_array_set_size(hits->by_id, MAX(hits->by_id->len, object->id + 1));
 	g_ptr_array_add(hits->objects, (void *)object);
-	return hits->by_id->pdata[object->id] = of;
+	return put(hits->by_id, object, of);
+}
+
+void hits_list_build_id(struct hits *hits, const struct object *object)
+{
+	if (object->build_id.size && !find(hits, object))
+		add_object(hits, object);
 }
 
 static void add(struct hits *hits, struct location location, uint64_t time)

@@ -12,6 +12,9 @@ struct hits *hits_create(void);
 void hits_destroy(struct hits *hits);
 DEFINE_OWNED(hits)
 
+/** Refer to the like objects of another table from now on. */
+void hits_move(struct hits *hits, struct object_table *objects);
+
 /** Every address of @sample that a view may name: its ip, @chain, branches, and kernel pointers in a tracepoint. */
 void hits_add_sample(struct hits *hits, struct machine *machine, const struct thread *thread,
 		     const struct sample *sample, struct words chain);
@@ -22,6 +25,9 @@ const GPtrArray *hits_objects(const struct hits *hits);
 /** The struct hit in @object that no earlier call has returned, or NULL if there are none. */
 GArray *hits_take(struct hits *hits, const struct object *object);
 bool hits_pending(const struct hits *hits, const struct object *object);
+
+/** Count @object among those that were hit, though in no place, if it has a build id. */
+void hits_list_build_id(struct hits *hits, const struct object *object);
 
 /** FEATURE_BUILD_ID for the objects that were hit. */
 GBytes *hits_build_ids(const struct hits *hits);

@@ -1,5 +1,6 @@
 #include "common/rewrite/rewriter.h"
 
+#include "common/rewrite/join_queue.h"
 #include "common/rewrite/replay.h"
 #include "format/put.h"
 
@@ -9,6 +10,7 @@ struct rewriter {
 	struct machine *machine;
 	struct replay *replay;
 	struct rewritten *output;
+	struct join_queue joining;
 	struct sample sample;
 	GByteArray *encoded;
 	struct record rewritten;
@@ -70,6 +72,7 @@ struct rewriter *rewriter_create(const struct header *header, struct object_tabl
 		.replay = replay_create(),
 		.encoded = g_byte_array_new(),
 	};
+	rewriter->joining = (struct join_queue){ opts->unwinder, rewriter->header };
 	return rewriter;
 }
 
@@ -77,6 +80,7 @@ void rewriter_destroy(struct rewriter *rewriter)
 {
 	if (!rewriter)
 		return;
+	join_queue_flush(&rewriter->joining, NULL);
 	g_byte_array_unref(rewriter->encoded);
 	replay_destroy(rewriter->replay);
 	machine_destroy(rewriter->machine);
@@ -94,8 +98,15 @@ struct machine *rewriter_machine(const struct rewriter *rewriter)
 	return rewriter->machine;
 }
 
+void rewriter_flush(struct rewriter *rewriter)
+{
+	if (rewriter->output)
+		join_queue_flush(&rewriter->joining, rewriter->output->writer);
+}
+
 void rewriter_set_output(struct rewriter *rewriter, struct rewritten *output)
 {
+	rewriter_flush(rewriter);
 	rewriter->output = output;
 	if (output && output->writer)
 		replay_write(rewriter->replay, rewriter->machine, rewriter->header, output->writer);
@@ -193,8 +204,12 @@ const struct record *rewriter_add(struct rewriter *rewriter, const struct record
 {
 	record = record->type == PERF_RECORD_SAMPLE ? add_sample(rewriter, record, overloaded)
 						    : add_other(rewriter, record);
+
+	struct unwinder *unwinder = rewriter->opts.unwinder;
+	struct loose_end end = unwinder ? unwinder_take_loose_end(unwinder) : (struct loose_end){ 0 };
+
 	if (record && rewriter->output && rewriter->output->writer)
-		writer_add(rewriter->output->writer, record->bytes, record->size);
+		join_queue_add(&rewriter->joining, record, end, rewriter->output->writer);
 	return record;
 }
 

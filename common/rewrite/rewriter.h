@@ -47,6 +47,9 @@ void rewriter_set_output(struct rewriter *rewriter, struct rewritten *output);
  */
 const struct record *rewriter_add(struct rewriter *rewriter, const struct record *record, bool overloaded);
 
+/** Write the samples that wait to be joined with later ones. A change of the output does that too. */
+void rewriter_flush(struct rewriter *rewriter);
+
 /** FEATURE_SAMPLE_TIME. */
 GBytes *rewritten_sample_time(const struct rewritten *output);
 

@@ -31,6 +31,8 @@ static struct unwind_rule x86_rule(const struct architecture *arch, int32_t fram
 	if (frame_size && arch->elf_machine == EM_X86_64) {
 		rule.flags = RULE_FRAME_RECORD;
 		rule_save(&rule, (struct recovery){ RECOVER_AT_FRAME, arch->fp, .offset = -16 });
+	} else if (arch->elf_machine == EM_X86_64) {
+		rule.flags = RULE_IN_CHAIN;
 	}
 	return rule;
 }

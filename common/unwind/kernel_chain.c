@@ -62,7 +62,7 @@ enum cut_cause walk_on_by_chain(struct walk *walk, struct rule_cache *cache, str
 		if (slot->rule->kind == RULE_ROOT)
 			return CUT_NONE;
 		/* Past a function without a record, the chain skips a caller at best. */
-		if (slot->rule->kind == RULE_STEP && !(slot->rule->flags & RULE_FRAME_RECORD) &&
+		if (slot->rule->kind == RULE_STEP && !(slot->rule->flags & (RULE_FRAME_RECORD | RULE_IN_CHAIN)) &&
 		    (last->exact || !(slot->rule->flags & RULE_IF_EXACT)))
 			return cause;
 		if (next == chain.count || !find_code(walk->space, words_at(chain, next) - 1))

@@ -25,6 +25,7 @@ enum rule_flags {
 	RULE_FRAME_RECORD = 2,	 /* the frame pointer points at the caller's, with the return address after it */
 	RULE_SWITCHES_STACK = 4, /* the caller's frame may be on another stack */
 	RULE_IF_EXACT = 8,	 /* read off the instruction here, so it says nothing of a return address */
+	RULE_IN_CHAIN = 16,	 /* no record, but its caller has one: the kernel's chain goes on, less that caller */
 };
 
 /** "The frame address" is DWARF's CFA: the stack pointer before the call. */

@@ -55,6 +55,13 @@ void rule_cache_deinit(struct rule_cache *cache)
 	g_hash_table_destroy(cache->rules);
 }
 
+void rule_cache_clear(struct rule_cache *cache)
+{
+	memset(cache->slots, 0, SLOT_COUNT * sizeof(*cache->slots));
+	g_tree_remove_all(cache->ranges);
+	g_hash_table_remove_all(cache->rules);
+}
+
 static const struct unwind_rule *intern_rule(struct rule_cache *cache, const struct unwind_rule *rule)
 {
 	struct unwind_rule *kept = g_hash_table_lookup(cache->rules, rule);
@@ -80,11 +87,8 @@ static const struct rule_range *ask(struct rule_cache *cache, struct location lo
 		answer.start = location.offset;
 		answer.end = location.offset + 1;
 	}
-	if (g_tree_nnodes(cache->ranges) >= RANGES_MAX || g_hash_table_size(cache->rules) >= RULES_MAX) {
-		memset(cache->slots, 0, SLOT_COUNT * sizeof(*cache->slots));
-		g_tree_remove_all(cache->ranges);
-		g_hash_table_remove_all(cache->rules);
-	}
+	if (g_tree_nnodes(cache->ranges) >= RANGES_MAX || g_hash_table_size(cache->rules) >= RULES_MAX)
+		rule_cache_clear(cache);
 	range = g_new(struct rule_range, 1);
 	*range = (struct rule_range){ location.object->id,
 				      answer.start,
@@ -109,7 +113,7 @@ static void spell_out(struct rule_slot *slot, const struct architecture *arch)
 	const struct unwind_rule *rule = slot->rule;
 	const struct recovery *fp = rule_find_saved(rule, arch->fp);
 
-	if (rule->kind != RULE_STEP || rule->flags & ~RULE_FRAME_RECORD ||
+	if (rule->kind != RULE_STEP || rule->flags & ~(RULE_FRAME_RECORD | RULE_IN_CHAIN) ||
 	    rule->frame_address.kind != RECOVER_REGISTER || !is_near_frame(&rule->return_address) ||
 	    (fp && !is_near_frame(fp)) || rule_find_saved(rule, arch->sp))
 		return;

@@ -33,6 +33,7 @@ struct rule_cache {
 
 void rule_cache_init(struct rule_cache *cache, rule_provider *provide, void *provider);
 void rule_cache_deinit(struct rule_cache *cache);
+void rule_cache_clear(struct rule_cache *cache);
 
 const struct rule_slot *rule_cache_fill(struct rule_cache *cache, struct rule_slot *slot,
 					const struct architecture *arch, struct location location, uint64_t time);

@@ -4,14 +4,12 @@
 #include "common/unwind/kernel_chain.h"
 #include "common/unwind/rule_walk.h"
 
-/* Far more than a kernel stack holds. */
-#define KERNEL_ENTRIES_MAX (CHAIN_MAX_UNWOUND / 2)
-
 struct unwinder {
 	const struct architecture *narrow_arch, *wide_arch;
 	struct rule_cache cache;
 	struct stepper *stepper;
 	struct joiner *joiner;
+	struct loose_end loose_end;
 	size_t length;
 	uint64_t entries[CHAIN_MAX_UNWOUND];
 	struct walked_frame frames[CHAIN_MAX_UNWOUND];
@@ -39,6 +37,16 @@ void unwinder_destroy(struct unwinder *unwinder)
 	g_free(unwinder);
 }
 
+void unwinder_forget_rules(struct unwinder *unwinder)
+{
+	rule_cache_clear(&unwinder->cache);
+}
+
+void unwinder_set_rehearsing(struct unwinder *unwinder, bool rehearsing)
+{
+	joiner_set_rehearsing(unwinder->joiner, rehearsing);
+}
+
 static const struct architecture *sample_architecture(const struct unwinder *unwinder, const struct sample *sample)
 {
 	return sample->user_regs.abi & PERF_SAMPLE_REGS_ABI_64 ? unwinder->wide_arch : unwinder->narrow_arch;
@@ -64,7 +72,7 @@ static bool read_registers(const struct architecture *arch, const struct registe
 
 static void begin_chain(struct unwinder *unwinder, struct words chain, size_t count)
 {
-	unwinder->length = MIN(count, KERNEL_ENTRIES_MAX);
+	unwinder->length = MIN(count, CHAIN_MAX_UNWOUND - 1);
 	for (size_t i = 0; i < unwinder->length; i++)
 		unwinder->entries[i] = words_at(chain, i);
 }
@@ -172,6 +180,29 @@ struct words unwinder_unwind(struct unwinder *unwinder, const struct sample *sam
 	    frame_pointer_chain_trim(sample->chain, walk.space).count > unwinder->length + 1 + walk.count)
 		return give_up(unwinder, sample, thread, cause);
 	if (unwinder->joiner)
-		cause = joiner_complete(unwinder->joiner, thread, &walk, cause);
+		cause = joiner_complete(unwinder->joiner, thread, &walk, cause, &unwinder->loose_end);
 	return end_with_frames(unwinder, walk.frames, walk.count, cause);
+}
+
+struct loose_end unwinder_take_loose_end(struct unwinder *unwinder)
+{
+	struct loose_end end = unwinder->loose_end;
+
+	unwinder->loose_end = (struct loose_end){ 0 };
+	return unwound_cut_cause(words_of(unwinder->entries, unwinder->length)) == CUT_DUMP_ENDED ? end
+												  : unwinder->loose_end;
+}
+
+bool unwinder_rejoin(struct unwinder *unwinder, struct words *chain, struct loose_end *end)
+{
+	struct walk walk = { .frames = unwinder->frames, .room = G_N_ELEMENTS(unwinder->frames) };
+	enum cut_cause cause = joiner_follow(unwinder->joiner, end, &walk, CUT_DUMP_ENDED);
+
+	if (!walk.count && cause == CUT_DUMP_ENDED)
+		return false;
+	begin_chain(unwinder, *chain, chain->count - 1);
+	*chain = end_with_frames(unwinder, walk.frames, walk.count, cause);
+	if (unwound_cut_cause(*chain) != CUT_DUMP_ENDED)
+		*end = (struct loose_end){ 0 };
+	return true;
 }

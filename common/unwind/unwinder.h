@@ -17,7 +17,7 @@ struct unwinder_opts {
 	rule_provider *provide;
 	void *provider;		 /* its context */
 	struct stepper *stepper; /* NULL, or what steps in place of the rules: see common/unwind/libunwind.h */
-	bool join_stacks;	 /* complete cut stacks from the thread's earlier ones; give it samples in time order */
+	bool join_stacks;	 /* complete cut stacks from the thread's other ones; give it samples in time order */
 };
 
 /** For one thread at a time. */
@@ -40,6 +40,23 @@ struct words unwinder_unwind(struct unwinder *unwinder, const struct sample *sam
 
 /** Like unwinder_unwind(), but asks for no rule: the trimmed frame-pointer chain, cut for overload. */
 struct words unwinder_skip(struct unwinder *unwinder, const struct sample *sample, const struct thread *thread);
+
+/** Drop the cached rules, which go by the ids of objects. */
+void unwinder_forget_rules(struct unwinder *unwinder);
+
+/** The last frame of a stack whose dump ended, by which a later stack may complete it. All zero if there is none. */
+struct loose_end {
+	uint64_t tid, process_since, function, sp;
+};
+
+/** That of the last chain, once. Without `join_stacks` there is none. */
+struct loose_end unwinder_take_loose_end(struct unwinder *unwinder);
+
+/** Lengthen @chain, as unwinder_unwind() would now, and move its @end. False if there is nothing new. */
+bool unwinder_rejoin(struct unwinder *unwinder, struct words *chain, struct loose_end *end);
+
+/** For an unwinder with `join_stacks`: see common/unwind/rehearsal.h. */
+void unwinder_set_rehearsing(struct unwinder *unwinder, bool rehearsing);
 
 /** Why a @chain that the unwinder returned is cut. */
 static inline enum cut_cause unwound_cut_cause(struct words chain)

@@ -68,14 +68,17 @@ void budget_request_describe(struct budget_request *request, const struct event_
 	}
 }
 
+static size_t usual_largest_ring(const struct budget_request *request)
+{
+	return MIN(RING_MOST, MAX(ALL_RINGS_MOST / request->cpus, RING_USUAL));
+}
+
 static size_t largest_ring(const struct budget_request *request)
 {
-	size_t most = MIN(RING_MOST, MAX(ALL_RINGS_MOST / request->cpus, RING_USUAL));
-
 	if (request->ring_bytes)
 		return power_of_two_above(MAX(request->ring_bytes, (size_t)getpagesize()));
 	/* The rest is for the side band. */
-	return power_of_two_below(CLAMP(request->allowed_ring / 10 * 9, RING_LEAST, most));
+	return power_of_two_below(CLAMP(request->allowed_ring / 10 * 9, RING_LEAST, usual_largest_ring(request)));
 }
 
 static void fit_dumps(const struct budget_request *request, size_t ring, struct budget *budget)
@@ -92,7 +95,8 @@ static void fit_dumps(const struct budget_request *request, size_t ring, struct 
 		dump = MIN(dump, MAX(bytes_per_second / budget->frequency_hz, SMALL_DUMP));
 	budget->dump_bytes = dump & ~(size_t)7;
 	budget->rateless_dump_bytes = request->dump_bytes ?: MIN(SMALL_DUMP, dump);
-	budget->limited_by_ring = by_ring < by_machine;
+	budget->limited_by_ring =
+		by_ring < by_machine && (request->ring_bytes || 2 * ring <= usual_largest_ring(request));
 }
 
 static size_t wanted_ring(const struct budget_request *request, const struct budget *budget)

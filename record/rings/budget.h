@@ -25,7 +25,8 @@ struct budget {
 	unsigned frequency_hz;
 	uint32_t dump_bytes, rateless_dump_bytes;
 	struct ring_sizes rings;
-	bool limited_by_ring; /* rather than by the machine's budget, if the rate was lowered */
+	bool limited_by_ring; /* by -m or the locked memory, rather than by the machine's budget, if the rate was
+				 lowered */
 };
 
 /** Fill in what @events and @sampling say. */

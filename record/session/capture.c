@@ -205,6 +205,7 @@ struct capture *capture_create(const struct session_opts *opts, const struct tar
 		.kept_user_regs = opts->sampling->user_regs,
 		.join_stacks = opts->join_stacks,
 		.no_build_ids = opts->no_build_ids,
+		.all_build_ids = opts->all_build_ids,
 		.quiet = opts->quiet,
 		.interruptions = interruptions,
 		.record = opts->hooks.record,

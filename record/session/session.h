@@ -37,7 +37,7 @@ struct session_opts {
 	char **command_line;	   /* ours, for the header */
 	struct output_opts output; /* a NULL path writes no file */
 	enum embed_level embed;
-	bool off_cpu, keep_stacks, join_stacks, no_build_ids;
+	bool off_cpu, keep_stacks, join_stacks, no_build_ids, all_build_ids;
 	struct synthesis_opts synthesis;
 	uint64_t ring_bytes; /* per CPU; 0 chooses */
 	unsigned drain_threads, realtime_priority;

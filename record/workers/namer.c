@@ -107,6 +107,12 @@ void namer_prepare(struct namer *namer, const struct object *object)
 			    sizeof(struct name_request));
 }
 
+void namer_forget_objects(struct namer *namer)
+{
+	for (GList *link = namer->kernel_workers.head; link; link = link->next)
+		worker_forget_ids(link->data);
+}
+
 static bool may_go_on(const struct run *run)
 {
 	return !g_atomic_int_get(&run->namer->interrupted) && g_get_monotonic_time() < run->start_us + RUN_BUDGET_US;

@@ -21,13 +21,16 @@ struct namer;
 struct namer *namer_create(enum symbol_detail detail, bool quiet);
 void namer_destroy(struct namer *namer);
 
-/* These two are for one thread at a time. */
+/* These three are for one thread at a time. */
 
 /** Start to read the kernel's symbols for the kernel or module @object, now that it is there. */
 void namer_prepare(struct namer *namer, const struct object *object);
 
 /** Append to @section; if @hurried, only functions. Returns false if it was interrupted. */
 bool namer_run(struct namer *namer, GArray *tasks, bool hurried, GByteArray *section);
+
+/** From now on, the same ids mean other objects. */
+void namer_forget_objects(struct namer *namer);
 
 /* These are for any thread. */
 

@@ -37,8 +37,9 @@ struct pipeline_opts {
 	bool (*record)(void *context, const struct record *record); /* false makes pipeline_failed() true */
 	void (*idle)(void *context);
 	void *context;
-	bool no_build_ids; /* leave the header without them */
-	bool quiet;	   /* show no progress */
+	bool no_build_ids;  /* leave the header without them */
+	bool all_build_ids; /* of what was mapped, sampled or not */
+	bool quiet;	    /* show no progress */
 	const volatile sig_atomic_t
 		*interruptions; /* if it changes during pipeline_finish(), embedding stops; or NULL */
 };

@@ -7,6 +7,9 @@
 
 #define CHECKPOINT_INTERVAL_US (G_USEC_PER_SEC / 5)
 #define SWEEP_INTERVAL_US G_USEC_PER_SEC
+/* A renewal costs the cached rules. Names of threads pile up too, but slowly, and are not counted. */
+#define OBJECTS_BETWEEN_RENEWALS 8192
+#define RENEWAL_INTERVAL_US (3600 * (int64_t)G_USEC_PER_SEC)
 /* A file is let go once nothing has mapped it for this long, and a worker ends once nothing has asked it. */
 #define FILE_IDLE_US (3 * G_USEC_PER_SEC)
 #define WORKER_IDLE_US (30 * G_USEC_PER_SEC)
@@ -21,7 +24,9 @@ struct processor {
 	GByteArray *encoded;
 	struct output_file *file;
 	uint64_t time; /* of the latest record */
-	int64_t checkpoint_due_us, sweep_due_us;
+	uint64_t swept_time;
+	int64_t checkpoint_due_us, sweep_due_us, renewed_us;
+	size_t renewed_count; /* of the objects */
 };
 
 bool processor_unwinds(const struct header *header, const struct pipeline_opts *opts)
@@ -78,6 +83,7 @@ struct processor *processor_create(const struct processor_context *context)
 
 	processor->context = *context;
 	processor->objects = object_table_create();
+	processor->renewed_us = g_get_monotonic_time();
 	if (context->opts->embed != EMBED_NONE)
 		prepare_kernel_names(processor);
 	processor->order = order_create(context->header);
@@ -201,10 +207,47 @@ static void mark_mapped(struct processor *processor)
 	}
 }
 
+static void list_unsampled(struct processor *processor)
+{
+	if (!processor->file || !processor->context.opts->all_build_ids)
+		return;
+	for (size_t i = 0; i < object_table_count(processor->objects); i++)
+		hits_list_build_id(processor->file->records.hits, object_table_at(processor->objects, i));
+}
+
+/* Objects never leave their table, and each new binary or JIT adds one. So those still in use move to a new table. */
+static void renew_objects(struct processor *processor, int64_t now_us)
+{
+	bool due = object_table_count(processor->objects) > 2 * processor->renewed_count + OBJECTS_BETWEEN_RENEWALS ||
+		   now_us - processor->renewed_us > RENEWAL_INTERVAL_US;
+
+	if (!due || !finisher_await(processor->context.finisher, 0))
+		return;
+
+	OWNED(object_table) old = processor->objects;
+
+	list_unsampled(processor);
+	processor->objects = object_table_create();
+	machine_move(rewriter_machine(processor->rewriter), processor->objects);
+	if (processor->file)
+		hits_move(processor->file->records.hits, processor->objects);
+	rule_client_move(processor->rules, processor->objects);
+	namer_forget_objects(finisher_namer(processor->context.finisher));
+	if (processor->unwinder)
+		unwinder_forget_rules(processor->unwinder);
+	processor->renewed_count = object_table_count(processor->objects);
+	processor->renewed_us = now_us;
+}
+
 static void sweep(struct processor *processor, int64_t now_us)
 {
 	const struct idleness idleness = { now_us - FILE_IDLE_US, processor->time };
 
+	/* No later stack is coming for those that wait for one. */
+	if (processor->swept_time == processor->time)
+		rewriter_flush(processor->rewriter);
+	processor->swept_time = processor->time;
+	renew_objects(processor, now_us);
 	mark_mapped(processor);
 	if (has_sound_file(processor))
 		finisher_add(processor->context.finisher, processor->file, take_tasks(processor, &idleness), false);
@@ -252,6 +295,7 @@ void processor_end_file(struct processor *processor)
 	if (!file)
 		return;
 	rewriter_set_output(processor->rewriter, NULL);
+	list_unsampled(processor);
 	if (!file->error) {
 		struct writer *writer = file->records.writer;
 

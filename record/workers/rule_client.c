@@ -41,6 +41,21 @@ void rule_client_retire(struct rule_client *client, int64_t time_us)
 			vacate(&client->seats[i]);
 }
 
+void rule_client_move(struct rule_client *client, struct object_table *objects)
+{
+	struct id_map old = client->given_up;
+
+	rule_client_retire(client, INT64_MAX);
+	client->given_up = (struct id_map){ 0 };
+	for (size_t i = 0; i < old.capacity; i++) {
+		const struct object *object = object_table_adopt(objects, old.slots[i].value);
+
+		if (object)
+			id_map_set(&client->given_up, object->id, (void *)object);
+	}
+	id_map_deinit(&old);
+}
+
 void rule_client_destroy(struct rule_client *client)
 {
 	if (!client)
@@ -98,7 +113,7 @@ static bool await_answer(struct rule_client *client, struct seat *seat, struct r
 		memcpy(answer, reply.body, sizeof(*answer));
 		seat->unanswered = NULL;
 	} else {
-		id_map_set(&client->given_up, seat->unanswered->id, client);
+		id_map_set(&client->given_up, seat->unanswered->id, (void *)seat->unanswered);
 		vacate(seat);
 		rule_answer_init(answer, RULE_BINARY_MISSING);
 	}

@@ -16,3 +16,6 @@ rule_provider rule_client_answer;
 /** End the workers that were last asked before @time_us, and with them their hold on files. Others start when needed.
  */
 void rule_client_retire(struct rule_client *client, int64_t time_us);
+
+/** Refer to the like objects of another table from now on. */
+void rule_client_move(struct rule_client *client, struct object_table *objects);

@@ -186,9 +186,14 @@ bool worker_offer(struct worker *worker, const struct object *object, const stru
 			    g_get_monotonic_time() + STALL_TIMEOUT_US);
 }
 
-bool worker_forget(struct worker *worker)
+void worker_forget_ids(struct worker *worker)
 {
 	id_map_deinit(&worker->offered);
 	worker->offered = (struct id_map){ 0 };
+}
+
+bool worker_forget(struct worker *worker)
+{
+	worker_forget_ids(worker);
 	return worker_send(worker, MESSAGE_FORGET, NULL, 0);
 }

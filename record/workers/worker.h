@@ -40,6 +40,9 @@ bool worker_send(struct worker *worker, enum message_kind kind, const void *body
 /** Introduce @object, unless the worker knows it. Later messages refer to it by id. A file or a JIT needs a @hold. */
 bool worker_offer(struct worker *worker, const struct object *object, const struct hold *hold);
 
+/** Objects are introduced anew, since their ids have changed. It keeps what it has read of them. */
+void worker_forget_ids(struct worker *worker);
+
 /** Have it drop all objects, and so their files and its memory of them. */
 bool worker_forget(struct worker *worker);
 

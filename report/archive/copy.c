@@ -85,6 +85,7 @@ static bool copy_records(struct copy *copy, GError **error)
 		progress_update(&progress, status->bytes_read, status->data_size);
 	}
 	progress_end(&progress);
+	rewriter_flush(copy->rewriter);
 	if (record)
 		return fail(error, "'%s' adds an event after its first samples, which a file cannot", status->name);
 	if (status->damage && !copy->output.samples)

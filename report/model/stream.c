@@ -2,6 +2,7 @@
 
 #include "common/cli/message.h"
 #include "common/unwind/libunwind.h"
+#include "common/unwind/rehearsal.h"
 #include "common/unwind/rule_reader.h"
 #include "common/unwind/unwinder.h"
 #include "format/features.h"
@@ -48,7 +49,7 @@ struct stream {
 	struct chain_frame frames[DEPTH_MAX];
 };
 
-static bool start_unwinder(struct stream *stream, GError **error)
+static bool start_unwinder(struct stream *stream, size_t index, GError **error)
 {
 	const struct input_opts *opts = stream->inputs->opts;
 	struct unwinder_opts unwinding = {
@@ -65,7 +66,15 @@ static bool start_unwinder(struct stream *stream, GError **error)
 			return false;
 	}
 	stream->unwinder = unwinder_create(&unwinding);
-	return true;
+	if (!opts->join_stacks || !input_can_be_reread(stream->inputs->list->pdata[index]))
+		return true;
+
+	OWNED(reader)
+	rehearsed = inputs_open(stream->inputs, index, &(struct reader_opts){ .await_features = true }, error);
+
+	if (rehearsed)
+		rehearse_joins(stream->unwinder, rehearsed, stream->inputs->objects);
+	return rehearsed;
 }
 
 struct stream *stream_open(struct inputs *inputs, size_t index, struct locations *locations,
@@ -83,7 +92,7 @@ struct stream *stream_open(struct inputs *inputs, size_t index, struct locations
 	if (!filter_open(inputs, index, locations, &stream->filter, error))
 		return NULL;
 	stream->reader = inputs_open(inputs, index, &reading, error);
-	if (!stream->reader || (opts->stacks && !start_unwinder(stream, error)))
+	if (!stream->reader || (opts->stacks && !start_unwinder(stream, index, error)))
 		return NULL;
 
 	const struct header *header = reader_header(stream->reader);

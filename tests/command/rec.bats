@@ -91,6 +91,13 @@ load recording
 	done
 }
 
+@test "--buildid-all lists files that were not sampled" {
+	require_perf
+	build_workload split
+	"$REC" -q -e dummy --buildid-all -- ./split 0.01
+	assert_contains "$("$PERF" buildid-list)" "$(readelf -n split | awk '/Build ID/ { print $3 }')"
+}
+
 @test "a reader that goes away ends the recording with a failure" {
 	build_workload split
 	run -1 bash -c 'set -o pipefail; "$0" -o - -- ./split 100 | head -c 1 >/dev/null' "$REC"

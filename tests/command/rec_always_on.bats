@@ -90,6 +90,15 @@ ask() {
 	assert_equal "$(echo perf.data*)" "$(grep -o 'perf\.data\.[0-9]*' <<<"$output" | tail -2 | xargs)"
 }
 
+@test "names and stacks outlast the renewal of rec's table of objects" {
+	build_workload many_objects -fno-optimize-sibling-calls
+	"$REC" -q -g -F 1000 -- ./many_objects
+	rm many_objects
+	run -0 "$REP" export --format folded
+	assert_contains "$output" ";main;work;before"
+	assert_contains "$output" ";main;work;after"
+}
+
 @test "--timestamp-filename adds the time to the name" {
 	"$REC" -q --timestamp-filename -o run.data -- true
 	[[ $(echo run.data*) =~ ^run\.data\.[0-9]{16}$ ]]

@@ -156,6 +156,18 @@ check_shape() {
 	expect_stacks 75 ';leaf$' ';_start;.*;shape_wide;(recurse_widely;)+leaf$' --join-stacks
 }
 
+@test "--join-stacks completes a stack from later ones, in rec, rep and an archive" {
+	local whole=';_start;.*;shape_returning;(recurse_first;)+leaf$'
+	build_stacks
+	record_stacks -F 5000 --call-graph dwarf,8192 --join-stacks -- ./stacks returning 1
+	expect_stacks 95 ';leaf$' "$whole"
+	record_stacks -F 5000 --call-graph dwarf,8192 --keep-stacks -- ./stacks returning 1
+	expect_stacks 80 ';leaf$' '\[cut\]'
+	expect_stacks 95 ';leaf$' "$whole" --join-stacks
+	"$REP" archive --names-only --join-stacks -o joined.data
+	expect_stacks 95 ';leaf$' "$whole" -i joined.data
+}
+
 @test "libunwind and our rules give the same frames" {
 	require_perf
 	build_stacks

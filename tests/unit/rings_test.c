@@ -136,6 +136,17 @@ static void rings_fit_the_locked_memory(G_GNUC_UNUSED void **state)
 	}
 }
 
+static void the_locked_memory_is_blamed_only_where_it_is_short(G_GNUC_UNUSED void **state)
+{
+	struct budget_request request = dumps_on(2);
+
+	request.rated_events = 2;
+	assert_in_range(budget_choose(&request).frequency_hz, 1, SAMPLING_DEFAULT_HZ - 1);
+	assert_false(budget_choose(&request).limited_by_ring);
+	request.allowed_ring = 4 * MB;
+	assert_true(budget_choose(&request).limited_by_ring);
+}
+
 static void lines_of_maps_keep_awkward_paths(G_GNUC_UNUSED void **state)
 {
 	char file[] = "7f00-9f00 r-xp 00002000 fe:0a 1234      /a b\\012c (deleted)";
@@ -162,6 +173,7 @@ int main(void)
 		cmocka_unit_test(the_rate_gives_way_before_the_size),
 		cmocka_unit_test(the_users_rate_is_kept),
 		cmocka_unit_test(rings_fit_the_locked_memory),
+		cmocka_unit_test(the_locked_memory_is_blamed_only_where_it_is_short),
 		cmocka_unit_test(lines_of_maps_keep_awkward_paths),
 	};
 

@@ -222,7 +222,7 @@ static void joining_leads_through_cut_stacks_of_the_same_thread(void **state)
 		build(fixture, CODE_PLAIN, depth);
 		expect(fixture, 10, depth, CUT_NONE);
 	}
-	fixture->thread.serial++;
+	fixture->thread.tid++;
 	expect(fixture, 10, 11, CUT_DUMP_ENDED);
 }
 

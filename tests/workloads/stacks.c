@@ -124,6 +124,23 @@ KEPT void shape_large(void)
 RECURSIVE(recurse, 1000)
 RECURSIVE(recurse_widely, 5000) /* no dump of 8 KB holds two of these frames */
 
+/* It works on the way back, so only later samples show the callers of the deep frames. */
+KEPT void recurse_first(int depth)
+{
+	char frame[1000];
+
+	USE(memset(frame, 1, sizeof(frame)));
+	if (depth)
+		recurse_first(depth - 1);
+	for (int i = 0; i < 30; i++)
+		leaf();
+}
+
+KEPT void shape_returning(void)
+{
+	recurse_first(149);
+}
+
 KEPT void shape_deep(void)
 {
 	recurse(99, 0);
@@ -223,10 +240,10 @@ static const struct {
 	const char *name;
 	void (*function)(void);
 } shapes[] = {
-	SHAPE(plain),	SHAPE(signal), SHAPE(vdso),   SHAPE(realigned), SHAPE(thread),
-	SHAPE(context), SHAPE(large),  SHAPE(deep),   SHAPE(recursion), SHAPE(wide),
+	SHAPE(plain),	SHAPE(signal), SHAPE(vdso),	 SHAPE(realigned), SHAPE(thread),     SHAPE(context),
+	SHAPE(large),	SHAPE(deep),   SHAPE(recursion), SHAPE(wide),	   SHAPE(returning),
 #ifdef __x86_64__
-	SHAPE(stepped), SHAPE(bare),   SHAPE(opaque), SHAPE(register),	SHAPE(expression),
+	SHAPE(stepped), SHAPE(bare),   SHAPE(opaque),	 SHAPE(register),  SHAPE(expression),
 #endif
 };
 
