@@ -6,6 +6,10 @@
 #include "report/archive/layout.h"
 #include "report/libraries/libarchive.h"
 
+#include <fcntl.h>
+#include <sys/socket.h>
+
+#define DESCRIPTORS "/dev/fd/"
 #define CHUNK_SIZE (1 << 20)
 /* So that the structures of an ELF file lie as they would in a mapping of its own. */
 #define MEMBER_ALIGNMENT 64
@@ -39,11 +43,41 @@ static bool is_recording(struct span start)
 	       starts_with(start, 0, "PERFFILE");
 }
 
+/* The open descriptor that @path stands for, as "-" and the shell's <(...) do; else -1. */
+static int descriptor_named(const char *path)
+{
+	guint64 fd;
+
+	if (g_str_equal(path, "-") || g_str_equal(path, "/dev/stdin"))
+		return STDIN_FILENO;
+	return g_str_has_prefix(path, DESCRIPTORS) &&
+			       g_ascii_string_to_unsigned(path + strlen(DESCRIPTORS), 10, 0, INT_MAX, &fd, NULL)
+		       ? (int)fd
+		       : -1;
+}
+
+/* Leaves the bytes for the next reader, in a pipe too. */
+static ssize_t peek(int fd, void *bytes, size_t size)
+{
+	off_t offset = lseek(fd, 0, SEEK_CUR);
+	int ends[2];
+
+	if (offset >= 0)
+		return pread(fd, bytes, size, offset);
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		return -1;
+
+	AUTO_CLOSE int out = ends[0], in = ends[1];
+
+	return tee(fd, in, size, 0) > 0 ? read(out, bytes, size) : recv(fd, bytes, size, MSG_PEEK);
+}
+
 bool is_archive(const char *path)
 {
-	AUTO_CLOSE int fd = strcmp(path, "-") == 0 ? -1 : safe_open(NO_ROOT, path);
+	int given = descriptor_named(path);
+	AUTO_CLOSE int opened = given < 0 ? safe_open(NO_ROOT, path) : -1;
 	uint8_t bytes[512];
-	ssize_t size = fd < 0 ? 0 : read(fd, bytes, sizeof(bytes));
+	ssize_t size = peek(MAX(given, opened), bytes, sizeof(bytes));
 	struct span start = { bytes, MAX(size, 0) };
 
 	return starts_with(start, 0, "\x28\xb5\x2f\xfd") || starts_with(start, 0, "BZh") ||
@@ -262,17 +296,48 @@ static bool add_recording_beside(struct inputs *inputs, const char *path, GError
 	return true;
 }
 
+/* Its limit depends on its size, so all of it must be here first. */
+static GBytes *spool_stream(int fd, GError **error)
+{
+	AUTO_CLOSE int spool = temporary_file_open(error);
+	g_autofree uint8_t *chunk = g_malloc(CHUNK_SIZE);
+	uint64_t total = 0;
+	ssize_t size;
+
+	if (spool < 0)
+		return NULL;
+	while ((size = TEMP_FAILURE_RETRY(read(fd, chunk, CHUNK_SIZE))) > 0 && write_all(spool, chunk, size)) {
+		if ((total += size) > EXPANSION_MAX_BYTES) {
+			fail(error, "it is larger than %u GiB", (unsigned)(EXPANSION_MAX_BYTES >> 30));
+			return NULL;
+		}
+	}
+
+	GBytes *bytes = size ? NULL : safe_map(spool);
+
+	if (!bytes)
+		fail_errno(error, "cannot keep it in %s", g_get_tmp_dir());
+	return bytes;
+}
+
+static bool unpack_path(struct unpacking *unpacking, GError **error)
+{
+	int fd = descriptor_named(unpacking->path);
+	g_autoptr(GBytes) packed = fd < 0 ? safe_load(NO_ROOT, unpacking->path) : spool_stream(fd, error);
+
+	if (!packed)
+		return fd < 0 && fail(error, "%s", g_strerror(errno));
+	unpacking->limit =
+		CLAMP(g_bytes_get_size(packed) * EXPANSION_MAX_RATIO, EXPANSION_MIN_BYTES, EXPANSION_MAX_BYTES);
+	return libarchive_load(&unpacking->lib, error) && unpack(unpacking, packed, true, error);
+}
+
 bool archive_unpack(struct inputs *inputs, const char *path, GError **error)
 {
 	struct unpacking unpacking = { .inputs = inputs, .path = path };
 	const GPtrArray *paths = inputs->opts->paths;
-	g_autoptr(GBytes) packed = safe_load(NO_ROOT, path);
 
-	if (!packed)
-		return fail_errno(error, "cannot read '%s'", path);
-	unpacking.limit =
-		CLAMP(g_bytes_get_size(packed) * EXPANSION_MAX_RATIO, EXPANSION_MIN_BYTES, EXPANSION_MAX_BYTES);
-	if (!libarchive_load(&unpacking.lib, error) || !unpack(&unpacking, packed, true, error)) {
+	if (!unpack_path(&unpacking, error)) {
 		g_prefix_error(error, "cannot read '%s': ", path);
 		return false;
 	}

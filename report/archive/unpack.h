@@ -6,7 +6,7 @@
 
 #include "report/model/inputs.h"
 
-/** Whether @path is a regular file that starts as a tarball or a compressed file does. */
+/** Whether @path is a regular file, "-" or /dev/fd/N, and starts as a tarball or a compressed file does. */
 bool is_archive(const char *path);
 
 /** Add the archive's recordings to @inputs, and hand its binaries to their finder. */

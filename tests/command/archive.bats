@@ -147,6 +147,16 @@ record_with_perf() {
 	refute_contains "$(ldd "$REP")" libcapstone
 }
 
+# shellcheck disable=SC2002 # it must be a pipe
+@test "an archive reads from a pipe" {
+	archive=$FIXTURES/archive-v1.tar.zst
+	expected=$(cat "$FIXTURES/archive-v1.folded")
+	assert_equal "$(cat "$archive" | "$REP" export -q)" "$expected"
+	assert_equal "$("$REP" export -q -i - <"$archive")" "$expected"
+	assert_equal "$("$REP" export -q -i <(cat "$archive"))" "$expected"
+	assert_equal "$(gzip <"$FIXTURES/names-v1.data" | "$REP" export -q -i -)" "$(cat "$FIXTURES/names-v1.folded")"
+}
+
 @test "an archive of the first release reads as it did then" {
 	run elsewhere export -q --format folded -i "$FIXTURES/archive-v1.tar.zst"
 	assert_equal "$output" "$(cat "$FIXTURES/archive-v1.folded")"

@@ -68,7 +68,7 @@ static bool load_from_kernel(struct code *code, const struct inputs *inputs, con
 	if (vmlinux)
 		return take_code(code, vmlinux, binary_bytes_at(vmlinux, code->vaddr), function->size, error);
 	return load_from_running_kernel(code, kernel, function) ||
-	       fail(error, "the kernel's code is needed: give --vmlinux, or run as root on the boot that was recorded");
+	       fail(error, "give --vmlinux: the kernel's code is not in a readable /proc/kcore of the recorded boot");
 }
 
 static bool load_from_jitdump(struct code *code, const struct inputs *inputs, const struct object *object,

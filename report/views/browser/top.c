@@ -55,6 +55,8 @@ PASS_ON(pass_ring_size, "--mmap-pages", false)
 PASS_ON(pass_user_only, "--all-user", false)
 PASS_ON(pass_kernel_only, "--all-kernel", false)
 PASS_ON(pass_all_cgroups, "--all-cgroups", false)
+PASS_ON(pass_branches, "--branch-any", false)
+PASS_ON(pass_branch_filter, "--branch-filter", false)
 PASS_ON(pass_pids, "--pid", true)
 PASS_ON(pass_tids, "--tid", true)
 PASS_ON(pass_user, "--uid", true)
@@ -65,6 +67,10 @@ static const struct cli_option recording_options[] = {
 	{ "count", 'c', pass_count, 0, "N", "take a sample every N events" },
 	{ NULL, 'g', pass_stacks, 0, NULL, "record stacks" },
 	{ "call-graph", 0, pass_call_graph, 0, "MODE", "record stacks by fp, dwarf or lbr" },
+	{ "branch-any", 'b', pass_branches, 0, NULL, "record the last branches" },
+	{ "branch-filter", 'j', pass_branch_filter, 0, "KINDS", "record the last branches of these kinds" },
+	{ "count-filter", 'f', cli_refuse },
+	{ "realtime", 'r', cli_refuse },
 	{ "all-cpus", 'a', cli_ignore, 0, NULL, "the whole machine (the default)" },
 	{ "cpu", 'C', pass_cpus, 0, "LIST", "only these CPUs" },
 	{ "pid", 'p', pass_pids, 0, "LIST", "only these processes" },

@@ -36,6 +36,7 @@ static const struct cli_option diff_options[] = {
 	{ "comms", 'C', cli_list, offsetof(struct diff_opts, selection.input.filter.comms), "LIST",
 	  "only samples of these commands" },
 	{ "compute", 'c', parse_computation, 0, "HOW", "delta or delta-abs, which is what it always shows" },
+	{ "percentage", 0, cli_refuse },
 	{ "period", 'p', cli_ignore, 0, NULL, "show the periods, as it always does" },
 	{ 0 },
 };
