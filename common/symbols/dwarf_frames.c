@@ -318,7 +318,7 @@ size_t dwarf_frames_lookup(struct dwarf_frames *index, uint64_t vaddr, const str
 		unit = unit_at(index, vaddr);
 	if (unit)
 		holder = dwarf_unit_function_at(unit->functions, vaddr);
-	if (unit && detail == DETAIL_LINES)
+	if (unit && detail == DETAIL_LINES && !dwarf_unit_lines_are_mixed(unit->functions, vaddr))
 		place = place_of_address(index, unit, vaddr);
 	for (uint32_t at = holder ? range_index_find(&holder->call_ranges, vaddr) : NO_RANGE; at != NO_RANGE;) {
 		struct inlined_call *call = &g_array_index(holder->calls, struct inlined_call, at);

@@ -14,6 +14,7 @@ struct dwarf_unit {
 	Dwarf_Die root;
 	const uint8_t *end;
 	uint64_t base_vaddr;
+	uint64_t discarded_size; /* of the largest function that the linker left at address 0 */
 	enum coverage coverage;
 	GArray *functions; /* struct dwarf_function */
 	struct range_index function_ranges;
@@ -121,6 +122,23 @@ bool dwarf_add_ranges(struct range_index *index, Dwarf_Die *die, uint64_t base_v
 	return added;
 }
 
+static void note_discarded(struct dwarf_unit *unit, Dwarf_Die *function)
+{
+	Dwarf_Addr base, start, end;
+
+	if (!dwarf_hasattr(function, DW_AT_low_pc) && !dwarf_hasattr(function, DW_AT_ranges))
+		return;
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(function, at, &base, &start, &end)) > 0;) {
+		if (start == 0)
+			unit->discarded_size = MAX(unit->discarded_size, end);
+	}
+}
+
+bool dwarf_unit_lines_are_mixed(const struct dwarf_unit *unit, uint64_t vaddr)
+{
+	return vaddr < unit->discarded_size;
+}
+
 static bool visit_outline(struct dwarf_unit *unit, Dwarf_Die *die, G_GNUC_UNUSED void *data,
 			  G_GNUC_UNUSED uint32_t *scope)
 {
@@ -131,6 +149,8 @@ static bool visit_outline(struct dwarf_unit *unit, Dwarf_Die *die, G_GNUC_UNUSED
 		struct dwarf_function function = { .die = *die };
 
 		g_array_append_val(unit->functions, function);
+	} else if (tag == DW_TAG_subprogram) {
+		note_discarded(unit, die);
 	}
 	if (unit->coverage == COVERS_EVERYTHING)
 		return tag != DW_TAG_inlined_subroutine && tag != DW_TAG_enumeration_type;

@@ -30,5 +30,11 @@ void dwarf_unit_destroy(struct dwarf_unit *unit);
 /** The function that holds @vaddr, with its calls indexed, or NULL. Valid until the next call. */
 struct dwarf_function *dwarf_unit_function_at(struct dwarf_unit *unit, uint64_t vaddr);
 
+/**
+ * Whether the lines of discarded code reach over @vaddr. libdw sorts a unit's rows by address, so they cannot be told
+ * from the real ones. Ask after dwarf_unit_function_at().
+ */
+bool dwarf_unit_lines_are_mixed(const struct dwarf_unit *unit, uint64_t vaddr);
+
 /** Add the ranges of @die to @index. False if it has none. */
 bool dwarf_add_ranges(struct range_index *index, Dwarf_Die *die, uint64_t base_vaddr, uint32_t value);

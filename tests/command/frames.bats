@@ -142,6 +142,16 @@ build() {
 	assert_equal "$(frames)" "$WHOLE"
 }
 
+@test "code that the linker discarded lends its lines to nothing in its own unit" {
+	{
+		cat "$WORKLOADS/inline_chain.c"
+		printf '#line 1000\nvoid unused(void) {\n%s\n}\n' "$(seq -f 'sink = %g;' 1000)"
+	} >inline_chain.c
+	cc -O2 -g -I"$WORKLOADS" -ffunction-sections -Wl,--gc-sections inline_chain.c -o program
+	sample_the_store program
+	assert_equal "$(frames)" "innermost ${WHOLE#innermost * }"
+}
+
 @test "a lambda, which gcc describes inside another function" {
 	require g++
 	g++ -O2 -g -x c++ - -o program <<-EOF
