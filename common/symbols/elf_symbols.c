@@ -1,5 +1,6 @@
 #include "common/symbols/elf_symbols.h"
 
+#include "common/objects/eh_frame_index.h"
 #include "common/symbols/elf_table.h"
 
 struct loading {
@@ -7,6 +8,7 @@ struct loading {
 	const uint64_t *section_addresses;
 	bool sized_only; /* for a second table, whose symbols without a size would displace their twins in the first */
 	bool copy_names;
+	struct eh_frame_index functions; /* for a table that lacks the local ones; else empty */
 };
 
 static bool is_kept_label(const struct elf_entry *entry, const struct section *section)
@@ -63,6 +65,10 @@ static void add_entry(const struct loading *loading, const struct binary *file, 
 	if (loading->copy_names)
 		symbol.name = symbol_table_keep_name(loading->table, symbol.name);
 	symbol_table_add(loading->table, symbol);
+	/* Without a size, it would name the stripped functions behind it. */
+	if (!symbol.size && loading->functions.entries.count)
+		symbol_table_add(loading->table,
+				 (struct symbol){ .start = eh_frame_index_next(&loading->functions, symbol.start) });
 }
 
 /* Returns how many global symbols the table has. */
@@ -130,6 +136,7 @@ struct symbol_table *elf_symbols_load(const struct binary *binary, const struct 
 	if (binary && !section_addresses) {
 		if (!loading.sized_only)
 			add_mini_debug_info(loading, binary);
+		loading.functions = eh_frame_index_of(binary);
 		/* A .symtab repeats all of .dynsym, unless it has been stripped in part. */
 		if (globals + 1 < dynamic_count(binary))
 			add_table(&loading, binary, SHT_DYNSYM);

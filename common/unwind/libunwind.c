@@ -1,6 +1,6 @@
 #include "common/unwind/libunwind.h"
 
-#include "common/unwind/eh_frame_index.h"
+#include "common/objects/eh_frame_index.h"
 #include "common/unwind/walk.h"
 
 #include <libunwind.h>

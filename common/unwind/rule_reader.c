@@ -1,9 +1,9 @@
 #include "common/unwind/rule_reader.h"
 
 #include "common/objects/debug_info.h"
+#include "common/objects/eh_frame_index.h"
 #include "common/unwind/bare_code.h"
 #include "common/unwind/cfi.h"
-#include "common/unwind/eh_frame_index.h"
 #include "common/unwind/go_rules.h"
 #include "common/unwind/jit_rules.h"
 

@@ -155,6 +155,16 @@ processes_in() {
 	assert_names 'in_text in_hot ? ? ? main'
 }
 
+@test "a symbol without a size ends where a stripped function starts" {
+	cc -O1 -shared -fPIC -fno-toplevel-reorder -x c - -o library.so <<-'EOF'
+		__asm__(".text; .globl unsized; .type unsized, %function; unsized: nop; ret");
+		__attribute__((used)) static int stripped(int value) { return value + 1; }
+	EOF
+	sample_functions library.so unsized stripped
+	strip library.so
+	assert_names 'unsized ?'
+}
+
 @test "MiniDebugInfo adds to .dynsym" {
 	require xz
 	sampled_program -shared -fPIC

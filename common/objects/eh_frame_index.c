@@ -1,4 +1,6 @@
-#include "common/unwind/eh_frame_index.h"
+#include "common/objects/eh_frame_index.h"
+
+#include "format/bisect.h"
 
 #include <dwarf.h>
 
@@ -18,20 +20,22 @@ struct eh_frame_index eh_frame_index_of(const struct binary *binary)
 	return (struct eh_frame_index){ section->header.sh_addr, cursor_words(&cursor, cursor_u32(&cursor)) };
 }
 
+static uint64_t start_of(const struct eh_frame_index *index, size_t number)
+{
+	return number < index->entries.count ? index->vaddr + (int32_t)words_at(index->entries, number) : 0;
+}
+
+static size_t count_started(const struct eh_frame_index *index, uint64_t vaddr)
+{
+	return COUNT_LEADING(i, index->entries.count, start_of(index, i) <= vaddr);
+}
+
 uint64_t eh_frame_index_find(const struct eh_frame_index *index, uint64_t vaddr)
 {
-	uint64_t found = 0;
+	return start_of(index, count_started(index, vaddr) - 1);
+}
 
-	for (size_t low = 0, high = index->entries.count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		uint64_t start = index->vaddr + (int32_t)words_at(index->entries, middle);
-
-		if (start <= vaddr) {
-			found = start;
-			low = middle + 1;
-		} else {
-			high = middle;
-		}
-	}
-	return found;
+uint64_t eh_frame_index_next(const struct eh_frame_index *index, uint64_t vaddr)
+{
+	return start_of(index, count_started(index, vaddr));
 }

@@ -15,3 +15,6 @@ struct eh_frame_index eh_frame_index_of(const struct binary *binary);
 
 /** The start of the last function at or before @vaddr, or 0. */
 uint64_t eh_frame_index_find(const struct eh_frame_index *index, uint64_t vaddr);
+
+/** The start of the first function after @vaddr, or 0. */
+uint64_t eh_frame_index_next(const struct eh_frame_index *index, uint64_t vaddr);
