@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Users' BPF programs and rec stat -b, on this kernel and on the distribution's.
+# Users' BPF programs and rec stat -b, on this kernel and on the distribution's, whose one boot also serves rec trace.
 # shellcheck disable=SC2016,SC2154 # inner shells expand their own arguments; guest_result sets stderr
 
 load helpers
@@ -169,6 +169,7 @@ assert_one_line() {
 
 guest_prepare() {
 	build_workload knock
+	build_workload calls
 	compile_bpf "$SENDER" sender.o -g
 	write_idler idler.c idler_with_a_long_name
 	compile_bpf idler.c idler.o -g
@@ -188,6 +189,8 @@ guest_main() {
 		-- ./knock 100 5
 	step tracer guest_stat_while_loaded tracer.o -b tracer -- sleep 0.01
 	step output "$REC" -q -a -e sender.o/type=list_head,map:mark.value=5/ -- ./knock 100 5
+	step cold "$REC" trace -o - -e openat,execve -- ./calls cold
+	step children "$REC" trace -o - -g -e mkdirat -- ./calls children
 }
 
 @test "guest: 1,000 triggers are 1,000 runs, each with a cost" {
@@ -218,4 +221,17 @@ guest_main() {
 	guest_result output
 	assert_equal "$status:$stderr" 0:
 	assert_equal "$(sample_count -i "$GUEST_FOLDER/perf.data")" 100
+}
+
+@test "guest: rec trace passes an older verifier, and reads strings" {
+	guest_result cold
+	assert_equal "$status" 0
+	assert_contains "$output" 'openat(dfd: CWD, filename: "/dev/null"'
+	assert_contains "$output" 'execve(filename: "/bin/true"'
+}
+
+@test "guest: rec trace follows children and stacks" {
+	guest_result children
+	assert_contains "$output" 'pathname: "by-grandchild"'
+	assert_contains "$output" " main ("
 }

@@ -23,8 +23,9 @@ guest_prepare() {
 	chmod +x five
 }
 
+# A round spans many samples, so that each share is near to exact.
 guest_profiles() {
-	local record=("$REC" -e cpu-clock -F 999) run='./five 2000 23117' installed
+	local record=("$REC" -e cpu-clock -F 999) run='./five 100 400000' installed
 	installed=/lib/modules/$(uname -r)/five.ko
 	cp module/five.ko "$installed"
 	step visit "${record[@]}" -o visit.data -- \
@@ -34,6 +35,8 @@ guest_profiles() {
 	step bare "${record[@]}" --symbols=none -o bare.data -- busybox sh -c "$run"
 	step full "${record[@]}" -o full.data -- busybox sh -c "$run"
 	rm "$installed"
+	# From a folder without the .ko file, so that only the running kernel has the names.
+	step unfiled env -C / "${record[@]}" -o "$PWD/unfiled.data" -- busybox sh -c "$PWD/$run"
 	step live "$REP" -i bare.data --stdio -q -F overhead,sym
 	if command -v perf >/dev/null; then
 		# perf would look at every installed module, which takes minutes here.
@@ -41,6 +44,16 @@ guest_profiles() {
 		step perf perf record -N --no-bpf-event --buildid-mmap -e cpu-clock -F 999 -o perf.data -- busybox sh -c "$run"
 		umount /lib/modules
 	fi
+}
+
+guest_kill_recorder() {
+	# shellcheck disable=SC2016 # the inner shell expands it
+	"$REC" -q -e kprobe:vfs_read -o killed.data -- \
+		busybox sh -c 'cat /sys/kernel/tracing/kprobe_events; kill -9 $PPID'
+	for _ in $(seq 300); do
+		grep -q . /sys/kernel/tracing/kprobe_events || break
+		sleep 0.2
+	done
 }
 
 guest_probes() {
@@ -57,6 +70,7 @@ guest_probes() {
 	"$REC" probe -q --del 'probe:*_show'
 	step once "$REC" -q --symbols=none -e 'kprobe:vfs_write%return $retval' -e 'kprobe:in_hot id=$arg1:s32' \
 		-e kprobe:five:in_text -o once.data -- ./five 2 1
+	step killed guest_kill_recorder
 	step left cat /sys/kernel/tracing/kprobe_events
 }
 
@@ -102,6 +116,17 @@ install_module() {
 	guest_result full
 	assert_shares -i "$GUEST_FOLDER/full.data"
 	assert_source_lines -i "$GUEST_FOLDER/full.data"
+}
+
+@test "a module whose file is gone is named all the same, and annotated once the file is given" {
+	guest_result unfiled
+	assert_shares -i "$GUEST_FOLDER/unfiled.data"
+	run -1 "$REP" annotate --stdio -i "$GUEST_FOLDER/unfiled.data" in_custom
+	assert_contains "$output" "cannot annotate 'in_custom' in [five]: build id"
+	run -0 "$REP" annotate --stdio -i "$GUEST_FOLDER/unfiled.data" --debug-dir "$GUEST_FOLDER/module" in_custom
+	assert_between "$(awk '/the hot line/ { print $1; exit }' <<<"$output")" 50 100
+	assert_contains "$output" imul
+	assert_contains "$output" '<__fentry__>'
 }
 
 @test "a module that comes and goes during the recording is named, with its init code" {
@@ -192,9 +217,11 @@ install_module() {
 	assert_contains "$stderr" "another build"
 }
 
-@test "kernel probes for one recording work, and neither they nor a failed request leave anything" {
+@test "kernel probes for one recording work, and neither they, kill -9 nor a failed request leave anything" {
 	guest_result once
 	assert_equal "$(hits_in once.data)" $'6 in_hot id=3\n2 in_text\n1 vfs_write__return arg1=0x4'
+	guest_result killed
+	assert_contains "$output" vfs_read
 	guest_result partial
 	assert_equal "$status" 1
 	guest_result left
