@@ -48,13 +48,6 @@ void header_add_id(struct header *header, struct event *event, uint64_t id)
 	id_map_set(&header->event_by_id, id, event);
 }
 
-const struct event *header_event_by_id(const struct header *header, uint64_t id)
-{
-	if (header->events->len == 1 || (header->events->len && !id))
-		return header_event(header, 0);
-	return id_map_get(&header->event_by_id, id);
-}
-
 void header_set_feature(struct header *header, enum feature feature, GBytes *payload)
 {
 	g_bytes_unref(header->features[feature]);

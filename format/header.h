@@ -24,15 +24,20 @@ DEFINE_OWNED(header)
 struct event *header_add_event(struct header *header, const void *attr, size_t attr_size, const char *name);
 void header_add_id(struct header *header, struct event *event, uint64_t id);
 
-/** The first event for id 0 and in a recording of one event; NULL for an id that no event has. */
-const struct event *header_event_by_id(const struct header *header, uint64_t id);
-
 /** Takes @payload, and drops an earlier one. */
 void header_set_feature(struct header *header, enum feature feature, GBytes *payload);
 
 static inline struct event *header_event(const struct header *header, size_t index)
 {
 	return g_ptr_array_index(header->events, index);
+}
+
+/** The first event for id 0 and in a recording of one event; NULL for an id that no event has. */
+static inline const struct event *header_event_by_id(const struct header *header, uint64_t id)
+{
+	if (header->events->len == 1 || (header->events->len && !id))
+		return header_event(header, 0);
+	return id_map_get(&header->event_by_id, id);
 }
 
 /** An empty cursor if the feature is absent. */

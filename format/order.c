@@ -2,7 +2,7 @@
 
 #include "format/record_view.h"
 
-/* Records of rising time that lie side by side. */
+/* Records of rising time that lie side by side, and are all samples or all something else. */
 struct run {
 	struct record head; /* the first that has not left */
 	const uint8_t *end;
@@ -10,13 +10,20 @@ struct run {
 	bool inflated;
 };
 
+/* The run with the oldest head is first. */
+struct heap {
+	struct run **runs;
+	size_t count, capacity;
+};
+
 struct order {
 	const struct header *header;
-	struct run **heap; /* the run with the oldest head first */
-	size_t count, capacity;
+	struct heap samples, others;
+	struct heap *departed; /* its first run moves on at the next call, since the caller still holds the head */
+	bool relaxed;
+	uint64_t free_time; /* before this time, the departed run's records need not wait for any other run's */
 	uint64_t arrivals;
 	uint64_t newest_time, round_time, released_time;
-	bool head_has_left; /* the first run moves on at the next call, since the caller still holds its head */
 };
 
 struct order *order_create(const struct header *header)
@@ -33,14 +40,25 @@ static void run_free(struct run *run)
 	g_free(run);
 }
 
+static void heap_deinit(struct heap *heap)
+{
+	for (size_t i = 0; i < heap->count; i++)
+		run_free(heap->runs[i]);
+	g_free(heap->runs);
+}
+
 void order_destroy(struct order *order)
 {
 	if (!order)
 		return;
-	for (size_t i = 0; i < order->count; i++)
-		run_free(order->heap[i]);
-	g_free(order->heap);
+	heap_deinit(&order->samples);
+	heap_deinit(&order->others);
 	g_free(order);
+}
+
+void order_relax(struct order *order)
+{
+	order->relaxed = true;
 }
 
 static inline bool precedes(const struct run *a, const struct run *b)
@@ -48,54 +66,57 @@ static inline bool precedes(const struct run *a, const struct run *b)
 	return a->head.time != b->head.time ? a->head.time < b->head.time : a->arrival < b->arrival;
 }
 
-static inline void sift_down(struct order *order, struct run *run)
+static void heap_add(struct heap *heap, struct run *run)
 {
-	size_t at = 0;
+	size_t at = heap->count++;
 
-	for (size_t child = 1; child < order->count; at = child, child = 2 * at + 1) {
-		child += child + 1 < order->count && precedes(order->heap[child + 1], order->heap[child]);
-		if (!precedes(order->heap[child], run))
-			break;
-		order->heap[at] = order->heap[child];
+	if (heap->count > heap->capacity) {
+		heap->capacity = 2 * heap->count;
+		heap->runs = g_renew(struct run *, heap->runs, heap->capacity);
 	}
-	order->heap[at] = run;
+	for (; at && precedes(run, heap->runs[(at - 1) / 2]); at = (at - 1) / 2)
+		heap->runs[at] = heap->runs[(at - 1) / 2];
+	heap->runs[at] = run;
 }
 
-static inline __attribute__((always_inline)) void drop_departed_head(struct order *order)
+/* Put the first run in its place after its head has moved on, or drop it if it has @ended. */
+static inline void heap_settle(struct heap *heap, bool ended)
 {
-	if (!order->head_has_left)
-		return;
-	order->head_has_left = false;
+	struct run *run = heap->runs[0];
+	size_t at = 0;
 
-	struct run *run = order->heap[0];
+	if (G_UNLIKELY(ended)) {
+		run_free(run);
+		if (!--heap->count)
+			return;
+		run = heap->runs[heap->count];
+	}
+	for (size_t child = 1; child < heap->count; at = child, child = 2 * at + 1) {
+		child += child + 1 < heap->count && precedes(heap->runs[child + 1], heap->runs[child]);
+		if (!precedes(heap->runs[child], run))
+			break;
+		heap->runs[at] = heap->runs[child];
+	}
+	heap->runs[at] = run;
+}
+
+/* False at its end. */
+static inline __attribute__((always_inline)) bool run_advance(const struct header *header, struct run *run)
+{
 	const uint8_t *next = run->head.bytes + run->head.size;
 
 	run->head.offset += run->inflated ? 0 : run->head.size;
-	if (G_UNLIKELY(!record_view_inline(order->header, next, run->end - next, &run->head))) {
-		run_free(run);
-		if (!--order->count)
-			return;
-		run = order->heap[order->count];
-	}
-	sift_down(order, run);
+	return record_view_inline(header, next, run->end - next, &run->head);
 }
 
-static struct run *start_run(struct order *order, const struct window *window, const struct record *head)
+static void add_run(struct order *order, const struct window *window, const struct record *head, const uint8_t *end)
 {
 	struct run *run = g_new(struct run, 1);
-	size_t at = order->count++;
 
-	*run = (struct run){ *head, NULL, order->arrivals++, window->inflated };
+	*run = (struct run){ *head, end, order->arrivals++, window->inflated };
 	run->head.offset = window->offset;
 	run->head.owner = g_bytes_ref(window->owner);
-	if (order->count > order->capacity) {
-		order->capacity = 2 * order->count;
-		order->heap = g_renew(struct run *, order->heap, order->capacity);
-	}
-	for (; at && precedes(run, order->heap[(at - 1) / 2]); at = (at - 1) / 2)
-		order->heap[at] = order->heap[(at - 1) / 2];
-	order->heap[at] = run;
-	return run;
+	heap_add(head->type == PERF_RECORD_SAMPLE ? &order->samples : &order->others, run);
 }
 
 static inline __attribute__((always_inline)) bool is_accepted(const struct order *order, const uint8_t *at,
@@ -109,14 +130,18 @@ static void push_runs(struct order *order, struct window *window, bool tools_too
 	const uint8_t *end = window->at + window->left;
 	struct record head = { 0 }, next;
 
-	drop_departed_head(order);
+	if (order->departed)
+		heap_settle(order->departed, !run_advance(order->header, order->departed->runs[0]));
+	order->departed = NULL;
 	while (is_accepted(order, window->at, end, tools_too, &head)) {
 		const uint8_t *at = window->at + head.size;
 		uint64_t time = head.time;
 
-		for (; is_accepted(order, at, end, tools_too, &next) && next.time >= time; at += next.size)
+		for (; is_accepted(order, at, end, tools_too, &next) && next.time >= time &&
+		       (next.type == PERF_RECORD_SAMPLE) == (head.type == PERF_RECORD_SAMPLE);
+		     at += next.size)
 			time = next.time;
-		start_run(order, window, &head)->end = at;
+		add_run(order, window, &head, at);
 		order->newest_time = MAX(order->newest_time, time);
 		window_skip(window, at - window->at);
 	}
@@ -153,11 +178,31 @@ void order_flush(struct order *order)
 	order->released_time = order->round_time = order->newest_time;
 }
 
+static inline const struct record *pop_oldest(struct order *order)
+{
+	const struct run *sample = order->samples.count ? order->samples.runs[0] : NULL;
+	const struct run *other = order->others.count ? order->others.runs[0] : NULL;
+	const struct run *oldest = sample && (!other || precedes(sample, other)) ? sample : other;
+
+	order->departed = NULL;
+	order->free_time = 0;
+	if (!oldest || oldest->head.time > order->released_time)
+		return NULL;
+	order->departed = oldest == sample ? &order->samples : &order->others;
+	if (order->relaxed && oldest == sample)
+		order->free_time = other ? MIN(other->head.time, order->released_time) : order->released_time;
+	return &oldest->head;
+}
+
 const struct record *order_pop(struct order *order)
 {
-	drop_departed_head(order);
-	if (!order->count || order->heap[0]->head.time > order->released_time)
-		return NULL;
-	order->head_has_left = true;
-	return &order->heap[0]->head;
+	if (G_LIKELY(order->departed)) {
+		struct run *run = order->departed->runs[0];
+		bool goes_on = run_advance(order->header, run);
+
+		if (goes_on && run->head.time < order->free_time)
+			return &run->head;
+		heap_settle(order->departed, !goes_on);
+	}
+	return pop_oldest(order);
 }

@@ -22,6 +22,12 @@ void order_destroy(struct order *order);
 DEFINE_OWNED(order)
 
 /**
+ * Let samples pass one another, though never a record of another type. One ring's samples then leave in long runs,
+ * which is much faster for a caller that only adds them up. The order still depends on nothing but the input.
+ */
+void order_relax(struct order *order);
+
+/**
  * Queue a block of whole records, each of which record_view() accepts. The queue takes the reference, and drops it
  * after the block's last record has left. Returns how many bytes were queued: it stops at a record that is not whole.
  */

@@ -120,6 +120,11 @@ const struct reader_status *reader_status(const struct reader *reader)
 	return &reader->status;
 }
 
+void reader_relax_order(struct reader *reader)
+{
+	order_relax(reader->walk->order);
+}
+
 static const struct record *next_of_walk(void *walk)
 {
 	return walk_next(walk);

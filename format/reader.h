@@ -26,6 +26,9 @@ DEFINE_OWNED(reader)
 
 const struct header *reader_header(const struct reader *reader);
 
+/** Before the first record: see order_relax(). */
+void reader_relax_order(struct reader *reader);
+
 /** The next record, valid until the next call; NULL at the end, or where damage begins. */
 const struct record *reader_next(struct reader *reader);
 

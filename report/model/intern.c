@@ -111,6 +111,15 @@ uint32_t sequence_table_intern(struct sequence_table *table, const void *bytes, 
 	return sequence_table_intern_hashed(table, bytes, size, sequence_hash(bytes, size));
 }
 
+uint32_t sequence_table_intern_words(struct sequence_table *table, const uint64_t *words, size_t count)
+{
+	uint32_t hash = 0;
+
+	for (size_t i = 0; i < count; i++)
+		hash = pair_hash(words[i], hash);
+	return sequence_table_intern_hashed(table, words, count * sizeof(*words), hash);
+}
+
 uint32_t sequence_table_intern_hashed(struct sequence_table *table, const void *bytes, size_t size, uint32_t hash)
 {
 	size_t capacity = next_capacity(table->count, table->mask);

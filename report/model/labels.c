@@ -5,7 +5,7 @@
 /* The new locations of one object, which one thread names. */
 struct batch {
 	GArray *locations; /* location_id */
-	GArray *counts;	   /* uint8_t: the frames of each */
+	GArray *counts;	   /* uint8_t: the frames of each; empty if none can have a name */
 	GArray *frames;
 };
 
@@ -58,7 +58,7 @@ static void add_batch(struct labels *labels, const struct batch *batch)
 	for (size_t i = 0; i < batch->locations->len; i++) {
 		location_id location = g_array_index(batch->locations, location_id, i);
 		const struct located *located = locations_at(labels->profile->locations, location);
-		uint8_t count = g_array_index(batch->counts, uint8_t, i);
+		uint8_t count = batch->counts->len ? g_array_index(batch->counts, uint8_t, i) : 0;
 
 		g_array_index(labels->places, struct label_place, location) =
 			(struct label_place){ labels->ids->len, MAX(count, 1) };
@@ -104,6 +104,14 @@ static GPtrArray *make_batches(const struct labels *labels)
 	return batches;
 }
 
+static bool may_have_names(const struct labels *labels, const struct batch *batch)
+{
+	location_id first = g_array_index(batch->locations, location_id, 0);
+
+	return !labels->profile->opts.nameless &&
+	       locations_at(labels->profile->locations, first)->object->kind != OBJECT_UNKNOWN;
+}
+
 void labels_update(struct labels *labels)
 {
 	g_autoptr(GPtrArray) batches = make_batches(labels);
@@ -111,7 +119,8 @@ void labels_update(struct labels *labels)
 	GThreadPool *pool = g_thread_pool_new(name_batch, labels, g_get_num_processors() + 1, FALSE, NULL);
 
 	for (size_t i = 0; i < batches->len; i++)
-		g_thread_pool_push(pool, batches->pdata[i], NULL);
+		if (may_have_names(labels, batches->pdata[i]))
+			g_thread_pool_push(pool, batches->pdata[i], NULL);
 	g_thread_pool_free(pool, FALSE, TRUE);
 	g_array_set_size(labels->places, locations_count(labels->profile->locations));
 	for (size_t i = 0; i < batches->len; i++)

@@ -6,7 +6,7 @@
 #include "report/model/row_table.h"
 
 #define TEXT_COLUMNS (COLUMN_BIT(COLUMN_PAYLOAD) | (COLUMN_BIT(COLUMN_COUNT) - COLUMN_BIT(COLUMN_FIRST_FIELD)))
-#define LOCATION_COLUMNS (COLUMN_BIT(COLUMN_BRANCH_FROM) | COLUMN_BIT(COLUMN_BRANCH_TO) | COLUMN_BIT(COLUMN_DATA))
+#define RECENT_KEYS 64
 #define GROWING_BUCKETS 128
 #define SHORTEST_BUCKET_NS (1 << 20)
 
@@ -21,8 +21,10 @@ struct profile_tables {
 	enum column columns[COLUMN_COUNT];
 	uint8_t place[COLUMN_COUNT]; /* of each column in a key */
 	size_t column_count;
-	struct pair_table key_steps; /* (a value, the step before it): a faster way to a key than hashing all of it */
-	GArray *step_keys;	     /* uint32_t, by a last step: its key */
+	struct recent_key {
+		struct key key;
+		uint32_t id_after;  /* plus one */
+	} recent_keys[RECENT_KEYS]; /* by thread: its next sample mostly has the same */
 
 	/* Of the stream that is being added. */
 	struct stream *stream;
@@ -48,11 +50,10 @@ struct profile *profile_create(struct inputs *inputs, const struct profile_opts 
 	profile->events = g_array_new(FALSE, TRUE, sizeof(struct profile_event));
 	g_array_set_clear_func(profile->events, event_clear);
 	profile->rows = growing_array_new(sizeof(struct row));
-	profile->timeline = g_array_new(FALSE, FALSE, sizeof(struct moment));
+	profile->timeline = growing_array_new(sizeof(struct moment));
 	profile->tables = tables;
 	row_table_init(&tables->rows, profile->rows, opts->timeline ? profile->timeline : NULL);
 	tables->event_ids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-	tables->step_keys = g_array_new(FALSE, TRUE, sizeof(uint32_t));
 	for (enum column column = 0; column < COLUMN_COUNT; column++) {
 		if (opts->columns & COLUMN_BIT(column)) {
 			tables->columns[tables->column_count++] = column;
@@ -73,8 +74,6 @@ void profile_destroy(struct profile *profile)
 	sequence_table_deinit(&tables->keys);
 	sequence_table_deinit(&tables->texts);
 	row_table_deinit(&tables->rows);
-	pair_table_deinit(&tables->key_steps);
-	g_array_unref(tables->step_keys);
 	g_array_unref(tables->event_ids);
 	g_free(tables);
 	locations_destroy(profile->locations);
@@ -201,26 +200,26 @@ static inline uint64_t column_value(struct profile *profile, enum column column,
 
 static uint32_t intern_key(struct profile_tables *tables, const struct key *key)
 {
-	return sequence_table_intern(&tables->keys, key, (1 + tables->column_count) * sizeof(uint64_t));
+	return sequence_table_intern_words(&tables->keys, key->values, 1 + tables->column_count);
 }
 
 static inline uint32_t key_of(struct profile *profile, uint32_t event, const struct stream_item *item,
 			      const struct branch *branch)
 {
 	struct profile_tables *tables = profile->tables;
-	uint32_t step = tables->column_count ? ~event : pair_table_intern(&tables->key_steps, 0, ~event);
-	struct key key;
+	struct recent_key *recent = &tables->recent_keys[item->thread->tid % RECENT_KEYS];
+	uint64_t *values = recent->key.values, changes = (values[0] ^ event) | !recent->id_after;
 
-	key.values[0] = event;
+	values[0] = event;
 	for (size_t i = 0; i < tables->column_count; i++) {
-		key.values[i + 1] = column_value(profile, tables->columns[i], item, branch);
-		step = pair_table_intern(&tables->key_steps, key.values[i + 1], step);
+		uint64_t value = column_value(profile, tables->columns[i], item, branch);
+
+		changes |= values[i + 1] ^ value;
+		values[i + 1] = value;
 	}
-	if (G_UNLIKELY(step >= tables->step_keys->len)) {
-		g_array_set_size(tables->step_keys, step + 1);
-		g_array_index(tables->step_keys, uint32_t, step) = intern_key(tables, &key);
-	}
-	return g_array_index(tables->step_keys, uint32_t, step);
+	if (changes)
+		recent->id_after = intern_key(tables, &recent->key) + 1;
+	return recent->id_after - 1;
 }
 
 static inline struct queued_row *queue_row(struct profile *profile, uint32_t event, uint32_t key, location_id ip,

@@ -37,10 +37,12 @@ enum branch_flags {
 };
 
 #define COLUMN_BIT(column) (UINT64_C(1) << (column))
+#define LOCATION_COLUMNS (COLUMN_BIT(COLUMN_BRANCH_FROM) | COLUMN_BIT(COLUMN_BRANCH_TO) | COLUMN_BIT(COLUMN_DATA))
 
 struct profile_opts {
 	uint64_t columns; /* COLUMN_BIT()s */
 	bool stacks;
+	bool nameless;		   /* the view shows no function, so no label gets one and no symbols are loaded */
 	enum symbol_detail detail; /* what the view will ask of the labels */
 	uint64_t time_bucket_ns;   /* 0 for buckets that widen with the time since the first sample, by powers of two */
 	bool one_unknown;	   /* all addresses outside every mapping are one location */

@@ -18,6 +18,8 @@ static struct profile *load_one(struct inputs *inputs, size_t index, const struc
 	OWNED(profile) profile = profile_create(inputs, opts);
 	struct stream_opts streaming = { .stacks = opts->stacks,
 					 .one_unknown = opts->one_unknown,
+					 .nameless = opts->nameless,
+					 .any_order = !opts->timeline,
 					 .detail = opts->detail };
 	OWNED(stream) stream = stream_open(inputs, index, profile->locations, &streaming, error);
 	struct progress progress = progress_begin("reading");

@@ -102,6 +102,8 @@ struct stream *stream_open(struct inputs *inputs, size_t index, struct locations
 		     reader_status(stream->reader)->name);
 		return NULL;
 	}
+	if (opts->any_order && !inputs->opts->join_stacks)
+		reader_relax_order(stream->reader);
 	stream->wall = wall_time_of(header);
 	if (inputs->opts->wall && !wall_time_check(&stream->wall, error))
 		return NULL;
@@ -129,10 +131,17 @@ void stream_destroy(struct stream *stream)
 
 static void prefetch(struct stream *stream, const struct object *object)
 {
-	if (id_map_get(&stream->prefetched, object->id))
+	if (stream->opts.nameless || id_map_get(&stream->prefetched, object->id))
 		return;
 	id_map_set(&stream->prefetched, object->id, stream);
-	symbolizer_prefetch(stream->inputs->symbolizer, object, inputs_detail(stream->inputs, stream->opts.detail));
+
+	enum symbol_detail detail = inputs_detail(stream->inputs, stream->opts.detail);
+
+	/* Only stacks show inlined functions. */
+	if (detail == DETAIL_INLINES &&
+	    !event_has(stream->item.sample->event, PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER))
+		detail = DETAIL_FUNCTION;
+	symbolizer_prefetch(stream->inputs->symbolizer, object, detail);
 }
 
 static location_id locate_anew(struct stream *stream, const struct chain_frame *frame, struct recent *recent)
@@ -240,10 +249,10 @@ const struct stream_item *stream_next(struct stream *stream)
 		if (G_UNLIKELY(!sample)) {
 			stream->epoch += machine_record_moves_code(item->record->type);
 			loss_counter_apply(&stream->loss_counter, item->record);
-			if (!stream->opts.all_records)
-				continue;
 			*item = (struct stream_item){ .record = item->record };
-			return item;
+			if (stream->opts.all_records)
+				return item;
+			continue;
 		}
 
 		struct chain_frame leaf = { sample->ip, sample_mode(sample) };
@@ -251,7 +260,8 @@ const struct stream_item *stream_next(struct stream *stream)
 		stream->loss_counter.losses.samples++;
 		if (G_UNLIKELY(stream->wall.waiting) && !weigh(stream))
 			continue;
-		item->thread = machine_thread(stream->machine, sample->pid, sample->tid);
+		if (!item->thread || item->thread->tid != sample->tid || item->thread->process->pid != sample->pid)
+			item->thread = machine_thread(stream->machine, sample->pid, sample->tid);
 		item->ip = locate(stream, &leaf);
 		if (G_UNLIKELY(stream->filter) && !is_shown(stream))
 			continue;

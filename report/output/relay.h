@@ -23,3 +23,13 @@ void relay_destroy(struct relay *relay);
 void *relay_exchange(struct relay *relay, void *block);
 
 bool relay_has_stopped(struct relay *relay);
+
+/**
+ * Zero the part of a returned block that is about to be filled. Its cache lines are the other core's, and winning them
+ * back in one sweep is several times faster than store by store.
+ */
+static inline void relay_claim(void *bytes, size_t size)
+{
+	if (size)
+		memset(bytes, 0, size);
+}

@@ -104,29 +104,42 @@ static void any_samples_survive_every_form(G_GNUC_UNUSED void **state)
 	}
 }
 
-/* Rings are drained one after the other while the clock runs on, which is what makes rounds overlap. */
+/*
+ * Rings are drained one after the other while the clock runs on, which is what makes rounds overlap. Samples are
+ * numbered by their ip, and there is a COMM record now and then.
+ */
+static GBytes *drain_rings(GRand *random, size_t round, uint64_t *written)
+{
+	OWNED(header) header = test_header_create(TIMED);
+	g_autoptr(GByteArray) records = g_byte_array_new();
+	uint64_t drained_until[5] = { 0 }, now = 0;
+
+	for (size_t pass = 0; pass < 30; pass++) {
+		for (size_t ring = 0; ring < G_N_ELEMENTS(drained_until); ring++) {
+			now += g_rand_int_range(random, 1, 50);
+			for (uint64_t time = drained_until[ring] + 1; time < now;
+			     time += g_rand_int_range(random, 0, 30)) {
+				if (g_rand_int_range(random, 0, 20))
+					put_timed(records, header, time, ++*written);
+				else
+					comm_encode(records, &(struct comm_record){ .name = "renamed" },
+						    &(struct stamp){ header_event(header, 0), .time = time });
+			}
+			put_timed(records, header, drained_until[ring] = now, ++*written);
+		}
+		if (round % 5)
+			put_round(records);
+	}
+	return test_recording_write(header, records, &forms[round % 4], true);
+}
+
 static void records_leave_in_time_order(G_GNUC_UNUSED void **state)
 {
 	g_autoptr(GRand) random = g_rand_new_with_seed(2);
 
 	for (size_t round = 0; round < 40; round++) {
-		OWNED(header) header = test_header_create(TIMED);
-		g_autoptr(GByteArray) records = g_byte_array_new();
-		uint64_t drained_until[5] = { 0 }, now = 0, written = 0, read = 0, last_time = 0, last_ip = 0;
-
-		for (size_t pass = 0; pass < 30; pass++) {
-			for (size_t ring = 0; ring < G_N_ELEMENTS(drained_until); ring++) {
-				now += g_rand_int_range(random, 1, 50);
-				for (uint64_t time = drained_until[ring] + 1; time < now;
-				     time += g_rand_int_range(random, 0, 30))
-					put_timed(records, header, time, ++written);
-				put_timed(records, header, drained_until[ring] = now, ++written);
-			}
-			if (round % 5)
-				put_round(records);
-		}
-
-		g_autoptr(GBytes) file = test_recording_write(header, records, &forms[round % 4], true);
+		uint64_t written = 0, read = 0, last_time = 0, last_ip = 0;
+		g_autoptr(GBytes) file = drain_rings(random, round, &written);
 		OWNED(reader) reader = reader_open_bytes(file, "test", NULL, NULL);
 		struct sample sample = { 0 };
 
@@ -140,6 +153,41 @@ static void records_leave_in_time_order(G_GNUC_UNUSED void **state)
 			read++;
 		}
 		assert_int_equal(read, written);
+	}
+}
+
+/* For each sample, by its number: how many COMM records came before it. Returns how often time fell. */
+static size_t count_comms_before(GBytes *file, bool relaxed, size_t *counts)
+{
+	OWNED(reader) reader = reader_open_bytes(file, "test", NULL, NULL);
+	struct sample sample = { 0 };
+	size_t comms = 0, falls = 0;
+
+	if (relaxed)
+		reader_relax_order(reader);
+	for (const struct record *record; (record = reader_next(reader));) {
+		uint64_t last_time = sample.time;
+
+		comms += record->type == PERF_RECORD_COMM;
+		if (record->type == PERF_RECORD_SAMPLE && sample_decode(record, &sample))
+			counts[sample.ip] += 1 + comms;
+		falls += sample.time < last_time;
+	}
+	return falls;
+}
+
+static void relaxed_samples_pass_only_samples(G_GNUC_UNUSED void **state)
+{
+	g_autoptr(GRand) random = g_rand_new_with_seed(3);
+
+	for (size_t round = 0; round < 40; round++) {
+		uint64_t written = 0;
+		g_autoptr(GBytes) file = drain_rings(random, round, &written);
+		g_autofree size_t *strict = g_new0(size_t, written + 1), *relaxed = g_new0(size_t, written + 1);
+
+		assert_int_equal(count_comms_before(file, false, strict), 0);
+		assert_true(count_comms_before(file, true, relaxed) > 0);
+		assert_memory_equal(relaxed, strict, (written + 1) * sizeof(size_t));
 	}
 }
 
@@ -333,6 +381,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(any_samples_survive_every_form),
 		cmocka_unit_test(records_leave_in_time_order),
+		cmocka_unit_test(relaxed_samples_pass_only_samples),
 		cmocka_unit_test(features_set_late_are_found_first),
 		cmocka_unit_test(a_checkpoint_stays_valid_under_later_writes),
 		cmocka_unit_test(every_truncation_is_refused_or_reported),

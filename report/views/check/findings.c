@@ -177,7 +177,8 @@ struct findings *findings_of_profile(const struct profile *profile, bool exact)
 	uint64_t stride = extent.samples / PICKED_SAMPLES + 1, pending = stride / 2;
 
 	findings_count_losses(findings, &extent);
-	for (size_t i = 0; i < profile->rows->len; i++) {
+	/* All else is about names and stacks. */
+	for (size_t i = 0; !profile->opts.nameless && i < profile->rows->len; i++) {
 		const struct row *row = &g_array_index(profile->rows, struct row, i);
 		struct specimen specimen;
 

@@ -124,11 +124,15 @@ static void attach_new_locations(struct weaver *weaver)
 
 void weaver_send(struct weaver *weaver)
 {
+	size_t text_size = weaver->weft->text->len, gap_count = weaver->weft->gap_count;
+
 	if (!weaver->relay)
 		weaver->relay =
 			relay_create(&(struct relay_opts){ weaver, weft_create, weft_destroy, weave, WEFTS_MAX });
 	attach_new_locations(weaver);
 	weaver->weft = relay_exchange(weaver->relay, weaver->weft);
+	relay_claim(weaver->weft->text->str, MIN(text_size, weaver->weft->text->allocated_len));
+	relay_claim(weaver->weft->gaps, MIN(gap_count, weaver->weft->gap_room) * sizeof(struct gap));
 	weaver->has_stopped = relay_has_stopped(weaver->relay);
 }
 

@@ -147,8 +147,15 @@ bool table_layout_rank_by(struct table_layout *layout, const char *names, const 
 	return add_list((struct addition){ layout, .ranks = true }, names, header, error);
 }
 
+static bool may_show_names(const struct table_column *column)
+{
+	return column->key->of_site ? strcmp(column->key->name, "dso") != 0
+				    : COLUMN_BIT(column->column) & LOCATION_COLUMNS;
+}
+
 void table_layout_ask(const struct table_layout *layout, struct profile_opts *opts)
 {
+	opts->nameless = !opts->stacks;
 	for (size_t i = 0; i < layout->count; i++) {
 		const struct table_column *column = &layout->columns[i];
 
@@ -158,6 +165,8 @@ void table_layout_ask(const struct table_layout *layout, struct profile_opts *op
 			opts->columns |= COLUMN_BIT(column->column);
 		if (column->key->shows_comm)
 			opts->columns |= COLUMN_BIT(COLUMN_COMM);
+		if (may_show_names(column))
+			opts->nameless = false;
 		opts->detail = MAX(opts->detail, column->key->detail);
 	}
 	memcpy(opts->fields, layout->fields, sizeof(opts->fields));
