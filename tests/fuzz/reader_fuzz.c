@@ -1,32 +1,47 @@
+<<<<<<< Updated upstream
 /* Any bytes as a recording, all the way to the printed table. */
 #include "report/views/raw/raw.h"
 #include "report/views/table/print.h"
+=======
+/* Any bytes as a recording, through the commands of rep, all the way to their output. */
+#include "format/descriptor.h"
+#include "report/commands.h"
+
+#include <sys/mman.h>
+
+/* A root without binaries, so that a run does not depend on this machine's. */
+#define NO_BINARIES " --symfs=/dev/null --kallsyms=/dev/null"
+
+static const struct {
+	int (*run)(int argc, char **argv);
+	const char *line;
+} commands[] = {
+	{ report_command, "report --stdio --header -I" NO_BINARIES },
+	{ report_command, "report --stdio -s pid,cpu,cgroup,srcline -g folded --group" NO_BINARIES },
+	{ report_command, "report -D" NO_BINARIES },
+	{ script_command, "script --show-mmap-events --show-task-events --show-switch-events" NO_BINARIES },
+	{ export_command, "export --format pprof -o /dev/null" NO_BINARIES },
+	{ export_command, "export --format firefox -o /dev/null" NO_BINARIES },
+	{ flame_command, "flame -o /dev/null" NO_BINARIES },
+	{ check_command, "check" NO_BINARIES },
+	{ trace_command, "trace" NO_BINARIES },
+	{ repair_command, "repair -o -" },
+};
+>>>>>>> Stashed changes
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	g_autoptr(GPtrArray) no_paths = g_ptr_array_new();
-	/* A root without binaries, so that a run does not depend on this machine's. */
-	struct input_opts opts = { .paths = no_paths, .finder.symfs = "/dev/null", .kallsyms = "/dev/null" };
-	OWNED(inputs) inputs = inputs_create(&opts, NULL);
-	OWNED(output) output = output_open("/dev/null", NULL);
-	struct input input = { g_strdup("fuzz"), NULL, g_bytes_new(data, size) };
-	struct report report;
+	AUTO_CLOSE int fd = memfd_create("recording", 0);
 
-	g_ptr_array_add(inputs->list, g_memdup2(&input, sizeof(input)));
-	raw_print_headers(inputs, true, output, NULL);
-	raw_print_dump(inputs, output, NULL);
+	if (!write_all(fd, data, size))
+		abort();
+	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+		g_autofree char *line = g_strdup_printf("%s -i /proc/self/fd/%d", commands[i].line, fd);
+		g_auto(GStrv) words = g_strsplit(line, " ", -1);
 
-	const struct header *header = inputs_peek(inputs, NULL);
-
-	if (!header || !report_init(&report, &(struct report_opts)REPORT_OPTS_INIT, header, NULL))
-		return 0;
-
-	OWNED(profile) profile = profile_load(inputs, &report.profile, NULL);
-	OWNED(labels) labels = profile ? labels_create(profile) : NULL;
-
-	if (profile)
-		report_print(&report, profile, labels, output);
+		commands[i].run(g_strv_length(words), words);
+	}
 	return 0;
 }
