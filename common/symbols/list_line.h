@@ -10,7 +10,7 @@ static inline bool line_skip_blanks(struct cursor *line)
 {
 	const uint8_t *start = line->at, *at = start;
 
-	while (at < line->end && *at <= ' ')
+	while (at < line->end && g_ascii_isspace(*at))
 		at++;
 	line->at = at;
 	return at > start;
@@ -23,7 +23,7 @@ static inline void line_trim(struct cursor *line)
 	if (cursor_left(line) >= mark_size && memcmp(line->at, BYTE_ORDER_MARK, mark_size) == 0)
 		line->at += mark_size;
 	line_skip_blanks(line);
-	while (line->end > line->at && line->end[-1] <= ' ')
+	while (line->end > line->at && g_ascii_isspace(line->end[-1]))
 		line->end--;
 }
 

@@ -9,7 +9,7 @@ static void parse_line(struct jit_codes *codes, struct cursor line)
 	uint64_t size;
 
 	line_trim(&line);
-	if (!line_take_hex(&line, &code.start) || !line_take_hex(&line, &size) || size > UINT32_MAX)
+	if (!line_take_hex(&line, &code.start) || !line_take_hex(&line, &size) || size > UINT32_MAX || !*line.at)
 		return;
 	code.size = size;
 	code.name = g_string_chunk_insert_len(codes->strings, (const char *)line.at, cursor_left(&line));
