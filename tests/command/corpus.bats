@@ -37,12 +37,12 @@ periods() {
 
 @test "periods by command and object are perf's" {
 	require_new_perf
-	local file readers perf other_recorder
+	local file readers peer other_recorder
 	while IFS=$'\t' read -r file _ readers _; do
 		[ "$readers" != none ] || continue
-		perf=$PEERS/bin/perf-${readers#*,}
+		peer=$PEERS/bin/perf-${readers#*,}
 		other_recorder=$([[ $file == simpleperf/* || $file == hiperf/* ]] && echo 1 || echo 0)
-		diff <(periods "$perf" report -i "$CORPUS/$file") <(periods "$REP" -i "$CORPUS/$file") || fail "$file differs"
+		diff <(periods "$peer" report -i "$CORPUS/$file") <(periods "$REP" -i "$CORPUS/$file") || fail "$file differs"
 	done < <(tail -n +2 "$CORPUS/MANIFEST.tsv")
 }
 

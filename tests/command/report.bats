@@ -77,8 +77,8 @@ count() {
 		"$@" -q --stdio --no-children -g none -F period,comm,dso,sym 2>/dev/null | awk '$3 == "split" { print $1, $2, $5 }' | sort
 	}
 	[ -n "$(periods "$REP")" ]
-	for perf in "${PERFS[@]}"; do
-		diff <(periods "$perf" report) <(periods "$REP")
+	for peer in "${PERFS[@]}"; do
+		diff <(periods "$peer" report) <(periods "$REP")
 	done
 }
 

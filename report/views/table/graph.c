@@ -14,54 +14,6 @@ struct graph {
 	bool starts_with_symbol; /* so a tree need not repeat it */
 };
 
-static int find_word(const char *word, const char *const *words)
-{
-	for (int i = 0; words[i]; i++)
-		if (*word && g_str_has_prefix(words[i], word))
-			return i;
-	return -1;
-}
-
-static bool parse_part(struct graph_opts *opts, const char *word, GError **error)
-{
-	static const char *const forms[] = { "graph", "fractal", "flat", "folded", "none", NULL };
-	static const char *const orders[] = { "caller", "callee", NULL };
-	static const char *const keys[] = { "function", "address", "srcline", NULL };
-	static const char *const values[] = { "percent", "period", "count", NULL };
-
-	if (find_word(word, forms) >= 0)
-		opts->form = find_word(word, forms);
-	else if (find_word(word, orders) >= 0)
-		opts->callers_first = find_word(word, orders) == 0 ? CHOICE_YES : CHOICE_NO;
-	else if (find_word(word, keys) >= 0)
-		opts->by_line = find_word(word, keys) > 0;
-	else if (find_word(word, values) >= 0)
-		opts->value = find_word(word, values);
-	else if (!g_ascii_isdigit(*word) && *word != '.')
-		return fail(error,
-			    "'%s' is none of graph, fractal, flat, folded, none, a threshold, caller, callee, "
-			    "function, address, srcline, percent, period and count",
-			    word);
-	else if (opts->least_percent < 0)
-		return cli_double(&opts->least_percent, word, error);
-	else
-		return cli_uint(&opts->most_chains, word, error);
-	return true;
-}
-
-bool graph_opts_parse(void *target, const char *value, GError **error)
-{
-	struct graph_opts *opts = target;
-	g_auto(GStrv) words = g_strsplit(value ?: "", ",", -1);
-
-	opts->asked = true;
-	opts->least_percent = -1;
-	for (char **word = words; *word; word++)
-		if (**word && !parse_part(opts, *word, error))
-			return false;
-	return true;
-}
-
 struct graph *graph_create(struct histogram *histogram, const struct graph_opts *opts, struct output *output)
 {
 	if (!histogram->opts.graphs)

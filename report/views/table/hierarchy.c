@@ -49,6 +49,7 @@ static GPtrArray *family_of(const struct hierarchy *hierarchy, unsigned depth, s
 	return level->families->pdata[id];
 }
 
+/* The columns of deeper keys stay in place, without their keys, so that a column has one index on all levels. */
 static struct histogram *sum_down_to(struct level *level, unsigned depth, const struct histogram *leaves)
 {
 	struct histogram_opts opts = leaves->opts;

@@ -1,7 +1,7 @@
 #include "report/views/table/report.h"
 
 #define DEFAULT_GRAPH_PERCENT 0.5
-#define DEFAULT_PARENTS "^sys_|^do_page_fault"
+#define DEFAULT_PARENTS "^sys_|^do_page_fault" /* perf's */
 #define WIDTH_MAX 4096
 #define BRANCH_COLUMNS (COLUMN_BIT(COLUMN_BRANCH_FROM) | COLUMN_BIT(COLUMN_BRANCH_TO) | COLUMN_BIT(COLUMN_BRANCH_FLAGS))
 
@@ -145,6 +145,23 @@ static bool lay_out(struct report *report, const struct header *header, GError *
 	return true;
 }
 
+static bool ask_profile(struct report *report, bool has_stacks, GError **error)
+{
+	struct focus_opts *focus = &report->histogram.focus;
+	bool shows_frames = report->histogram.children || report->histogram.graphs;
+
+	if (!focus->parents && table_layout_find(&report->layout, "parent"))
+		focus->parents = DEFAULT_PARENTS;
+	if (!has_stacks && (focus->parents || focus->leaves))
+		return fail(error, "%s needs stacks, and the recording has none; record with -g",
+			    focus->parents ? "the parent key" : "--ignore-callees");
+	if (shows_frames)
+		report->profile.detail = report->opts.graph.by_line ? DETAIL_LINES : DETAIL_INLINES;
+	report->profile.stacks = shows_frames || focus->parents || focus->leaves;
+	table_layout_ask(&report->layout, &report->profile);
+	return true;
+}
+
 static bool check_layout(const struct report *report, GError **error)
 {
 	const struct table_layout *layout = &report->layout;
@@ -165,7 +182,6 @@ bool report_init(struct report *report, const struct report_opts *opts, const st
 {
 	struct traits traits = traits_of(header);
 	struct graph_opts *graph = &report->opts.graph;
-	struct focus_opts *focus = &report->histogram.focus;
 
 	if (!check_traits(opts, traits, error))
 		return false;
@@ -186,23 +202,11 @@ bool report_init(struct report *report, const struct report_opts *opts, const st
 		.keys = opts->keys,
 		.focus = opts->focus,
 	};
-	if (!lay_out(report, header, error))
-		return false;
-	if (!focus->parents && table_layout_find(&report->layout, "parent"))
-		focus->parents = DEFAULT_PARENTS;
-	if (!stacks && (focus->parents || focus->leaves))
-		return fail(error, "%s needs stacks, and the recording has none; record with -g",
-			    focus->parents ? "the parent key" : "--ignore-callees");
-	if (report->histogram.children || report->histogram.graphs)
-		report->profile.detail = graph->by_line ? DETAIL_LINES : DETAIL_INLINES;
-	report->profile.stacks =
-		report->histogram.children || report->histogram.graphs || focus->parents || focus->leaves;
-	table_layout_ask(&report->layout, &report->profile);
 	if (graph->least_percent < 0)
 		graph->least_percent = opts->least_percent > 0 ? opts->least_percent : DEFAULT_GRAPH_PERCENT;
 	if (opts->inverted || (graph->callers_first == CHOICE_UNSET && report->histogram.children))
 		graph->callers_first = CHOICE_YES;
-	return check_layout(report, error);
+	return lay_out(report, header, error) && ask_profile(report, stacks, error) && check_layout(report, error);
 }
 
 GPtrArray *report_groups(const struct report *report, const struct profile *profile)

@@ -187,6 +187,8 @@ void table_append_title(const struct histogram *histogram, GString *out)
 {
 	const GArray *events = histogram->keys.profile->events;
 	size_t count = histogram->opts.event_count;
+	bool is_group = count > 1 && g_array_index(events, struct profile_event, histogram->opts.events[1]).leader ==
+					     histogram->opts.events[0];
 	uint64_t samples = 0;
 	const char *unit = " KMGTPE";
 
@@ -194,11 +196,11 @@ void table_append_title(const struct histogram *histogram, GString *out)
 		samples += g_array_index(histogram->totals, struct weight, i).samples;
 	for (; samples > 1000; unit++)
 		samples /= 1000;
-	g_string_append_printf(out, "Samples: %" G_GUINT64_FORMAT "%c of %s", samples, *unit,
-			       count > 1 ? "events 'anon group { " : "event '");
+	g_string_append_printf(out, "Samples: %" G_GUINT64_FORMAT "%c of event%s '%s", samples, *unit,
+			       count > 1 ? "s" : "", is_group ? "anon group { " : "");
 	for (size_t i = 0; i < count; i++) {
 		text_string(out, i ? ", " : "");
 		text_string(out, g_array_index(events, struct profile_event, histogram->opts.events[i]).name);
 	}
-	text_string(out, count > 1 ? " }'" : "'");
+	text_string(out, is_group ? " }'" : "'");
 }
