@@ -1,8 +1,3 @@
-<<<<<<< Updated upstream
-/* Any bytes as a recording, all the way to the printed table. */
-#include "report/views/raw/raw.h"
-#include "report/views/table/print.h"
-=======
 /* Any bytes as a recording, through the commands of rep, all the way to their output. */
 #include "format/descriptor.h"
 #include "report/commands.h"
@@ -27,7 +22,6 @@ static const struct {
 	{ trace_command, "trace" NO_BINARIES },
 	{ repair_command, "repair -o -" },
 };
->>>>>>> Stashed changes
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
