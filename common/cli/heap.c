@@ -10,6 +10,8 @@
 #define RESERVED_SIZE (512 << 20)
 #define GROWTH_SIZE (4 << 20)
 #define HUGE_PAGE_SIZE (2 << 20)
+/* A virtual machine may need milliseconds to back a huge page, which a small job would not win back. */
+#define SMALL_PAGED_SIZE (8 << 20)
 
 void heap_prepare_for_tables(void)
 {
@@ -24,7 +26,7 @@ void heap_prepare_for_tables(void)
 
 	free(grower);
 	mallopt(M_TOP_PAD, GROWTH_SIZE);
-	start += HUGE_PAGE_SIZE - (uintptr_t)start % HUGE_PAGE_SIZE;
+	start += SMALL_PAGED_SIZE - (uintptr_t)start % HUGE_PAGE_SIZE;
 	if ((char *)sbrk(0) > start)
 		madvise(start, (char *)sbrk(0) - start, MADV_HUGEPAGE);
 }

@@ -2,6 +2,7 @@
 #include "format/descriptor.h"
 #include "report/commands.h"
 
+#include <stdint.h>
 #include <sys/mman.h>
 
 /* A root without binaries, so that a run does not depend on this machine's. */
