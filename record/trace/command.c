@@ -4,6 +4,7 @@
 #include "record/bpf/unit.h"
 #include "record/commands.h"
 #include "record/record_options.h"
+#include "record/trace/readers.h"
 #include "record/trace/tracer.h"
 
 #include <fcntl.h>
@@ -39,8 +40,6 @@ static bool parse_pids(void *target, const char *value, GError **error)
 	g_auto(GStrv) words = g_strsplit(value, ",", 0);
 	GArray **pids = target;
 
-	if (!*pids)
-		*pids = g_array_new(FALSE, FALSE, sizeof(unsigned));
 	for (char **word = words; *word; word++) {
 		unsigned pid;
 
@@ -97,6 +96,8 @@ static bool load_tracer(void *context, const struct target *target, struct heade
 	struct tracer_opts tracer = { &opts->trace, trace->table, opts->ignored_pids, !opts->no_inherit,
 				      opts->verbose };
 
+	if (target->kind == TARGET_CPUS && !opts->trace.only_summary)
+		readers_add(opts->ignored_pids, trace->fd);
 	header_set_feature(header, FEATURE_SYSCALLS, trace_feature_make(header_event(header, 0)));
 	if (wants_stacks(trace) && !opts->record)
 		trace->stacks = stacks_create(header, trace->objects, trace->symbolizer, opts->max_stack);
@@ -216,7 +217,8 @@ static int run(struct live_trace_opts *opts, char **command, char **command_line
 
 int live_trace_command(int argc, char **argv)
 {
-	struct live_trace_opts opts = { 0 };
+	g_autoptr(GArray) ignored_pids = g_array_new(FALSE, FALSE, sizeof(unsigned));
+	struct live_trace_opts opts = { .ignored_pids = ignored_pids };
 	const struct cli_group groups[] = {
 		{ "Calls", trace_options, &opts.trace },
 		{ NULL, live_trace_options, &opts },
@@ -236,7 +238,6 @@ int live_trace_command(int argc, char **argv)
 	g_auto(GStrv) command_line = copy_command_line(argc, argv);
 	int status = run(&opts, cli_parse(&command, argc, argv), command_line);
 
-	g_clear_pointer(&opts.ignored_pids, g_array_unref);
 	target_opts_deinit(&opts.target);
 	trace_opts_deinit(&opts.trace);
 	return status;

@@ -190,14 +190,13 @@ static __always_inline struct task *current_task(void)
 	return bpf_map_lookup_elem(&tasks, &key);
 }
 
+/* Only what arrives counts towards the limit: a ring may be full, and -C and -G leave the channel closed to others. */
 static __always_inline void send(void *context, struct call *call, __u64 size)
 {
-	if (settings.max_calls) {
-		if (state.calls_sent >= settings.max_calls)
-			return;
+	if (settings.max_calls && state.calls_sent >= settings.max_calls)
+		return;
+	if (!bpf_perf_event_output(context, &channel, BPF_F_CURRENT_CPU, call, size) && settings.max_calls)
 		__sync_fetch_and_add(&state.calls_sent, 1);
-	}
-	bpf_perf_event_output(context, &channel, BPF_F_CURRENT_CPU, call, size);
 }
 
 static __always_inline void set_start(struct task *task)

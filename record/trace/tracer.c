@@ -78,7 +78,7 @@ static bool set_roles(const struct tracer *tracer, const struct tracer_opts *opt
 			      target->kind == TARGET_COMMAND ? ROLE_COMMAND : ROLE_TRACED, error))
 			return false;
 	}
-	for (unsigned i = 0; opts->ignored_pids && i < opts->ignored_pids->len; i++)
+	for (unsigned i = 0; i < opts->ignored_pids->len; i++)
 		if (!set_role(tracer, g_array_index(opts->ignored_pids, unsigned, i), ROLE_IGNORED, error))
 			return false;
 	return set_role(tracer, getpid(), ROLE_OURS, error);
@@ -86,7 +86,7 @@ static bool set_roles(const struct tracer *tracer, const struct tracer_opts *opt
 
 static bool load(struct tracer *tracer, const struct tracer_opts *opts, const struct target *target, GError **error)
 {
-	unsigned roles = target->threads->len + (opts->ignored_pids ? opts->ignored_pids->len : 0) + OWN_PROCESSES_MAX;
+	unsigned roles = target->threads->len + opts->ignored_pids->len + OWN_PROCESSES_MAX;
 
 	bpf_map__set_max_entries(bpf_unit_map(tracer->unit, "roles"), roles);
 	bpf_program__set_autoattach(unfinished_sender(tracer), false);

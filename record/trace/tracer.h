@@ -7,7 +7,7 @@
 struct tracer_opts {
 	const struct trace_opts *trace;
 	struct syscall_table *table;
-	const GArray *ignored_pids; /* unsigned; or NULL */
+	const GArray *ignored_pids; /* unsigned */
 	bool follows_children;
 	bool verbose;
 };

@@ -107,6 +107,8 @@ exit(error_code: 0) = ?'
 	run -1 "$REC" trace -e opneat -- touch ran
 	assert_contains "$output" "no system call matches 'opneat'; did you mean 'openat'"
 	[ ! -e ran ]
+	run -1 "$REC" trace -e sched:sched_switch -- true
+	assert_contains "$output" "record a tracepoint with rec -e"
 }
 
 @test "the exit status is the command's, and a full disk is a failure" {
@@ -122,9 +124,10 @@ exit(error_code: 0) = ?'
 }
 
 @test "calls that do not fit the ring are counted where they were lost" {
-	"$REC" trace -o out -m 1 -e getppid -- ./calls many 100000
+	# shellcheck disable=SC2016 # the inner shell expands it
+	"$REC" trace -o out -m 1 -e getppid -- sh -c 'kill -STOP $PPID; ./calls many 100000; kill -CONT $PPID'
 	assert_contains "$(cat out)" "LOST "
-	assert_equal "$(awk '/^LOST/ { sum += $2; next } { sum++ } END { print sum }' out)" 100000
+	assert_equal "$(awk '/^LOST/ { sum += $2; next } { sum++ } END { print sum }' out)" 100001 # one is the shell's
 }
 
 @test "-p follows a running process, and shows the call that it hangs in" {
@@ -155,11 +158,42 @@ exit(error_code: 0) = ?'
 	done
 }
 
+@test "a trace of the whole machine leaves out the reader of its pipe, and its terminal" {
+	require tmux
+	local trace="'$REC' trace -o - -e read,getppid -a -- sh -c './calls many 3; sleep 0.5'"
+	ln -s "$(command -v cat)" carrier
+	mkfifo reading
+	# rec starts only once the reader is in place.
+	{ read -r _ <reading && eval "$trace"; } | { echo >reading && exec ./carrier; } >out
+	assert_contains "$(grep -m 1 ' calls/.* getppid' out)" getppid
+	assert_equal "$(grep -c ' carrier/' out)" 0
+
+	tmux -S socket -f /dev/null new -d -x 200 'cat reading; '"$trace"'; echo finished; sleep 60' 3>&-
+	started=("$(tmux -S socket display -p '#{pid}')")
+	tmux -S socket pipe-pane 'cat >screen'
+	echo >reading
+	eventually grep -qs ^finished screen
+	assert_contains "$(grep -m 1 ' calls/.* getppid' screen)" getppid
+	assert_equal "$(grep -c "/${started[0]} " screen)" 0
+}
+
+@test "-G traces one cgroup, and the calls of others do not use up --max-events" {
+	local root group
+	root=$(findmnt -n -t cgroup2 -o TARGET | head -n 1) group=$root/trace-$$
+	[ -n "$root" ] && mkdir "$group" || skip "cannot make a cgroup"
+	ln -s calls inside
+	# shellcheck disable=SC2016 # the inner shell expands it
+	run "$REC" trace -G "trace-$$" -e getppid --max-events 2 -- \
+		sh -c './calls many 5; echo $$ >"$0/cgroup.procs"; exec ./inside many 5' "$group"
+	eventually rmdir "$group"
+	assert_equal "$(grep -oE '[a-z]+/' <<<"$output" | xargs)" "inside/ inside/"
+}
+
 @test "with -a, a command is traced from its exec on, and rec's helpers are not" {
-	"$REC" trace -o out -a -g --max-stack 1 -e 'execve,getppid' -- sh -c 'exec ./calls many 1'
+	"$REC" trace -o out -a -g --max-stack 1 -e 'execve,getppid' -- env ./calls many 1
 	local pid
 	pid=$(sed -nE 's|.*\): calls/([0-9]+) execve\(filename: "./calls".*|\1|p' out | tail -n 1)
-	assert_equal "$(grep -oE "[^ ]+/$pid [a-z]+" out | xargs)" "sh/$pid execve calls/$pid execve calls/$pid getppid"
+	assert_equal "$(grep -oE "[^ ]+/$pid [a-z]+" out | xargs)" "env/$pid execve calls/$pid execve calls/$pid getppid"
 }
 
 @test "inside a pid namespace, tasks have the numbers of that namespace" {

@@ -138,6 +138,10 @@ static bool mark_matches(struct syscall_table *table, const char *pattern, bool 
 	}
 	if (matched)
 		return true;
+	if (strchr(pattern, ':'))
+		return fail(error,
+			    "'%s' is no system call; record a tracepoint with rec -e, and print it with rep script",
+			    pattern);
 	for (uint32_t number = 0; number < CALL_NUMBERS; number++)
 		suggestion_offer(&suggestion, table->calls[ABI_NATIVE][number].name);
 
