@@ -1,6 +1,21 @@
 #include "common/cli/heap.h"
 #include "common/cli/options.h"
+#include "common/cli/suggest.h"
 #include "report/commands.h"
+
+/* The default command would take a mistyped command, or a recording, for its filter of symbols. */
+static void check_command_word(const struct cli_subcommand *commands, const char *word)
+{
+	struct suggestion suggestion = { .typed = word };
+
+	for (; commands->name; commands++) {
+		if (strcmp(word, commands->name) == 0)
+			return;
+		suggestion_offer(&suggestion, commands->name);
+	}
+	cli_usage_error(&(struct cli_command){ .name = "rep" }, "'%s' is no command%s", word,
+			suggestion.count ? suggestion_text(&suggestion) : "; a recording is named with -i");
+}
 
 int main(int argc, char **argv)
 {
@@ -21,6 +36,8 @@ int main(int argc, char **argv)
 		{ 0 },
 	};
 
+	if (argc > 1 && *argv[1] != '-')
+		check_command_word(commands, argv[1]);
 	heap_prepare_for_tables();
 	return cli_dispatch("rep", commands, argc, argv);
 }

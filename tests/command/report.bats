@@ -212,6 +212,8 @@ count() {
 @test "a mistake is refused by name, with the nearest" {
 	run -129 "$REP" --no-childern
 	assert_contains "$output" "unknown option '--no-childern'; did you mean '--no-children'?"
+	run -129 "$REP" flaem
+	assert_contains "$output" "'flaem' is no command; did you mean 'flame'?"
 	run -129 "$REP" --gtk
 	assert_contains "$output" "unknown option '--gtk'"
 	run -129 "$REP" --time 3,2

@@ -124,7 +124,7 @@ int report_command(int argc, char **argv)
 	};
 	const struct cli_command command = {
 		.name = "rep",
-		.usage = "[OPTION...] [SYMBOL-FILTER]",
+		.usage = "[report] [OPTION...]",
 		.summary = "Show where the time went: in a browser on a terminal, else as a table with call graphs.",
 		.examples = "rep\n"
 			    "rep --stdio --no-children -s dso,sym --percent-limit 1\n"
