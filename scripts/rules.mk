@@ -43,8 +43,8 @@ install: all man
 		ln -sfr "$(DESTDIR)$(BINDIR)/$$program" "$(DESTDIR)$(FRONTDIR)/$$program" && \
 		install -D -m 644 scripts/completions/rec.bash "$(DESTDIR)$(BASHDIR)/$${program}$(COMMAND_SUFFIX)" || exit; \
 	done
-	sed '1s/re[cp]/&$(COMMAND_SUFFIX)/g' scripts/completions/rec.zsh >$(BUILD)/rec.zsh
-	install -D -m 644 $(BUILD)/rec.zsh "$(DESTDIR)$(ZSHDIR)/_rec$(COMMAND_SUFFIX)"
+	sed '1s/re[cp]/&$(COMMAND_SUFFIX)/g' scripts/completions/rec.zsh | \
+		install -D -m 644 /dev/stdin "$(DESTDIR)$(ZSHDIR)/_rec$(COMMAND_SUFFIX)"
 	for page in $(MANUAL); do \
 		install -D -m 644 $(BUILD)/man/$$page "$(DESTDIR)$(MANDIR)/$${page}$(MAN_SUFFIX)" || exit; \
 	done

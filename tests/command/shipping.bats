@@ -54,7 +54,7 @@ check_profiles() {
 	ship deb
 	local package
 	package=$BUILD/rec-profiler_$("$REC" --version | awk '{ print $NF; exit }')_$(dpkg --print-architecture).deb
-	for library in libc6 libdw1 libglib2.0 libtracefs1 libcapstone; do
+	for library in libc6 libdw1 libglib2.0 libtracefs1 libcapstone libarchive13 libpfm4; do
 		assert_contains "$(dpkg-deb --field "$package" Depends)" $library
 	done
 	dpkg-deb --extract "$package" root
