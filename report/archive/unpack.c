@@ -1,5 +1,6 @@
 #include "report/archive/unpack.h"
 
+#include "common/cli/progress.h"
 #include "common/objects/safe_open.h"
 #include "format/descriptor.h"
 #include "format/put.h"
@@ -30,6 +31,7 @@ struct unpacking {
 	const char *path;
 	uint64_t limit, expanded;
 	size_t member_count;
+	struct progress progress;
 };
 
 static bool starts_with(struct span bytes, size_t offset, const char *magic)
@@ -135,6 +137,7 @@ static bool spool_content(struct unpacking *unpacking, struct archive *archive, 
 			return fail_errno(error, "cannot keep its contents in %s", g_get_tmp_dir());
 		unpacking->expanded += size;
 		member->size += size;
+		progress_update(&unpacking->progress, unpacking->expanded >> 20, 0);
 	}
 	return !size || fail_archive(unpacking, archive, error);
 }
@@ -200,6 +203,7 @@ static GBytes *expand(struct unpacking *unpacking, GBytes *packed, GArray *membe
 			? spool_members(unpacking, archive, spool, members, error)
 			: fail_archive(unpacking, archive, error);
 
+	progress_end(&unpacking->progress);
 	lib->read_free(archive);
 	return whole ? safe_map(spool) ?: g_bytes_new(NULL, 0) : NULL;
 }
@@ -334,7 +338,9 @@ static bool unpack_path(struct unpacking *unpacking, GError **error)
 
 bool archive_unpack(struct inputs *inputs, const char *path, GError **error)
 {
-	struct unpacking unpacking = { .inputs = inputs, .path = path };
+	struct unpacking unpacking = { .inputs = inputs,
+				       .path = path,
+				       .progress = progress_begin("megabytes unpacked") };
 	const GPtrArray *paths = inputs->opts->paths;
 
 	if (!unpack_path(&unpacking, error)) {

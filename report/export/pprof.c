@@ -281,20 +281,42 @@ static void write_samples(struct writer *writer)
 	}
 }
 
-/* pprof takes the first mapping for the main program, so programs go before the rest. */
-static void write_mappings(struct writer *writer, bool programs)
+static bool is_program(const struct object *object)
 {
-	struct object_table *objects = writer->selection->inputs->objects;
+	return object->kind == OBJECT_FILE && !strstr(object->name, ".so");
+}
 
-	for (size_t id = 0; id < object_table_count(objects); id++) {
-		const struct object *object = object_table_at(objects, id);
-		Pprof__Mapping *mapping = &writer->mappings[id];
-		bool is_file = object->kind == OBJECT_FILE;
+/* The id of the program with the most of the period in its own code, or of the first object. */
+static uint32_t main_program(const struct selection *selection, size_t object_count)
+{
+	g_autofree uint64_t *periods = g_new0(uint64_t, object_count);
+	uint32_t heaviest = 0;
 
-		if (!mapping->id || programs != (is_file && !strstr(object->name, ".so")))
+	for (const struct row *row = NULL; (row = selection_next(selection, row));)
+		periods[locations_at(selection->profile->locations, row->ip)->object->id] += row->period;
+	for (uint64_t id = 0, most = 0; id < object_count; id++) {
+		if (periods[id] + 1 > most && is_program(object_table_at(selection->inputs->objects, id))) {
+			most = periods[id] + 1;
+			heaviest = id;
+		}
+	}
+	return heaviest;
+}
+
+/* pprof takes the first mapping for the main program. */
+static void write_mappings(struct writer *writer, size_t object_count)
+{
+	size_t first = main_program(writer->selection, object_count);
+
+	for (size_t i = 0; i < object_count; i++) {
+		const struct object *object =
+			object_table_at(writer->selection->inputs->objects, (first + i) % object_count);
+		Pprof__Mapping *mapping = &writer->mappings[object->id];
+
+		if (!mapping->id)
 			continue;
-		mapping->path_text =
-			is_file ? raw_string_index(writer, object->path) : string_index(writer, object->name);
+		mapping->path_text = object->kind == OBJECT_FILE ? raw_string_index(writer, object->path)
+								 : string_index(writer, object->name);
 		mapping->build_id_text = string_index(writer, build_id_text(&object->build_id).text);
 		APPEND(writer, mappings, mapping);
 	}
@@ -342,14 +364,14 @@ static void write_pprof(struct output *output, const struct selection *selection
 	g_autoptr(GString) packed = g_string_sized_new((size_t)selection->profile->rows->len * USUAL_SAMPLE_SIZE);
 	g_autoptr(GHashTable) strings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(GHashTable) functions = g_hash_table_new_full(hash_function, equal_functions, g_free, NULL);
-	g_autofree Pprof__Mapping *mappings = g_new0(Pprof__Mapping, object_table_count(selection->inputs->objects));
+	size_t object_count = object_table_count(selection->inputs->objects);
+	g_autofree Pprof__Mapping *mappings = g_new0(Pprof__Mapping, object_count);
 	g_autofree uint64_t *location_ids = g_new0(uint64_t, locations_count(selection->profile->locations));
 	struct writer writer = { selection, packed, strings, functions, mappings, location_ids };
 
 	write_description(&writer);
 	write_samples(&writer);
-	write_mappings(&writer, true);
-	write_mappings(&writer, false);
+	write_mappings(&writer, object_count);
 	write_gzipped(output, packed);
 }
 

@@ -1,12 +1,16 @@
 #include "report/model/labels.h"
 
+#include "common/cli/progress.h"
 #include "common/cli/text.h"
+
+#define PROGRESS_WAIT_US 100000
 
 /* The new locations of one object, which one thread names. */
 struct batch {
 	GArray *locations; /* location_id */
 	GArray *counts;	   /* uint8_t: the frames of each; empty if none can have a name */
 	GArray *frames;
+	GAsyncQueue *named; /* where it goes once it is */
 };
 
 static void name_batch(void *batch_pointer, void *labels_pointer)
@@ -29,6 +33,7 @@ static void name_batch(void *batch_pointer, void *labels_pointer)
 		g_array_append_val(batch->counts, count);
 		g_array_append_vals(batch->frames, frames, count);
 	}
+	g_async_queue_push(batch->named, batch);
 }
 
 static void add_frame(struct labels *labels, const struct located *located, const struct frame *frame)
@@ -115,12 +120,23 @@ static bool may_have_names(const struct labels *labels, const struct batch *batc
 void labels_update(struct labels *labels)
 {
 	g_autoptr(GPtrArray) batches = make_batches(labels);
+	g_autoptr(GAsyncQueue) named = g_async_queue_new();
+	struct progress progress = progress_begin("reading symbols");
 	/* One more thread than cores, since one may only be waiting for a load that is under way. */
 	GThreadPool *pool = g_thread_pool_new(name_batch, labels, g_get_num_processors() + 1, FALSE, NULL);
 
-	for (size_t i = 0; i < batches->len; i++)
-		if (may_have_names(labels, batches->pdata[i]))
-			g_thread_pool_push(pool, batches->pdata[i], NULL);
+	for (size_t i = 0; i < batches->len; i++) {
+		struct batch *batch = batches->pdata[i];
+
+		batch->named = named;
+		if (may_have_names(labels, batch))
+			g_thread_pool_push(pool, batch, NULL);
+		else
+			g_async_queue_push(named, batch);
+	}
+	for (size_t done = 0; done < batches->len; done += g_async_queue_timeout_pop(named, PROGRESS_WAIT_US) != NULL)
+		progress_update(&progress, done, batches->len);
+	progress_end(&progress);
 	g_thread_pool_free(pool, FALSE, TRUE);
 	g_array_set_size(labels->places, locations_count(labels->profile->locations));
 	for (size_t i = 0; i < batches->len; i++)

@@ -207,6 +207,8 @@ void selection_warn(struct selection *selection, const struct selection_opts *op
 			g_string_append_printf(others, "%s%s", others->len ? ", " : "", event_at(selection, i)->name);
 	if (others->len && !opts->event)
 		say("this is %s alone; -e chooses from the other events: %s", selection->event->name, others->str);
-	if (fault)
+	if (!selection->profile->rows->len)
+		say_why_empty(selection->inputs, selection->profile->locations, &selection->profile->losses);
+	else if (fault)
 		say("%s", fault);
 }

@@ -58,6 +58,15 @@ setup() {
 	assert_contains "$output" '--symfs'
 }
 
+@test "the cure for unnamed JIT code is that of the process's own runtime" {
+	[ "$(uname -m)" = x86_64 ] || skip "the JIT makes x86-64 code"
+	build_workload jit
+	cp jit node
+	"$REC" -q -e cpu-clock --symbols=none sh -c './node map; ./jit map' | xargs rm
+	run -2 "$REP" check
+	assert_contains "$output" 'have the runtime write'
+}
+
 @test "lost samples are counted" {
 	require_perf
 	build_stacks

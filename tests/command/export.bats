@@ -10,7 +10,7 @@ pprof() {
 record_split() {
 	require_recording
 	build_workload split
-	"$REC" -q -e cpu-clock -g -- ./split 0.2
+	"$REC" -q -e cpu-clock -g -- sh -c './split 0.2; true'
 	TOTAL=$("$REP" --stdio -g none | sed -n 's/^# Event count (approx.): //p')
 }
 
@@ -38,9 +38,16 @@ worker;start;archive;compress 300000000"
 	assert_equal "$("$REP" export -i a.data -i b.data --comms worker)" "worker;start;archive;compress 600000000"
 }
 
+@test "a mistyped symbol leads to the nearest one" {
+	forge_server
+	for view in export --stdio script; do
+		assert_contains "$("$REP" $view -S compres 2>&1)" "passes the filters; did you mean 'compress'?"
+	done
+}
+
 @test "a name cannot break a folded line" {
-	forge perf.data <<<$'0 0 a;b 0 100 main;bell\a'
-	assert_equal "$("$REP" export)" 'a:b;main;bell\x07 100000000'
+	forge perf.data <<<$'0 0 a;b 0 100 main;be\all'
+	assert_equal "$("$REP" export)" 'a:b;main;be\x07ll 100000000'
 }
 
 @test "a distorted profile gets one line on standard error" {
@@ -102,6 +109,7 @@ worker 300 700 999 300000000 compress<archive<start"
 	record_split
 	"$REP" export --format pprof -o profile.pb.gz
 	assert_contains "$(pprof -top -unit=ns profile.pb.gz)" "of ${TOTAL}ns total"
+	assert_contains "$(pprof -top profile.pb.gz)" "File: split"
 	run -0 pprof -raw profile.pb.gz
 	assert_contains "$output" "samples/count cpu/nanoseconds"
 	assert_contains "$output" "/split $(readelf -n split | sed -n 's/.*Build ID: //p')"

@@ -5,6 +5,7 @@
 
 #define EXIT_DISTORTED 2
 #define CULPRITS_SHOWN 10
+#define LEAST_SHOWN_PERCENT 0.05
 
 /* The heaviest of them, gathered under their cures. */
 static void print_culprits(struct output *output, const struct findings *findings, enum finding_kind kind)
@@ -14,6 +15,9 @@ static void print_culprits(struct output *output, const struct findings *finding
 	g_autoptr(GPtrArray) cures = g_ptr_array_new_with_free_func(g_free);
 	unsigned shown = MIN(culprits->len, CULPRITS_SHOWN), first;
 
+	while (shown > 1 &&
+	       finding_percent(finding, ((struct culprit *)culprits->pdata[shown - 1])->weight) < LEAST_SHOWN_PERCENT)
+		shown--;
 	for (unsigned i = 0; i < MAX(shown, 1); i++)
 		g_ptr_array_add(cures, finding_cure(findings, kind, shown ? culprits->pdata[i] : NULL));
 	for (unsigned group = 0; group < cures->len; group++) {
@@ -64,7 +68,8 @@ static int check(const struct input_opts *opts)
 {
 	g_autoptr(GError) error = NULL;
 	OWNED(inputs) inputs = inputs_create(opts, &error);
-	OWNED(profile) profile = inputs ? profile_load(inputs, &(struct profile_opts){ .stacks = true }, &error) : NULL;
+	const struct profile_opts needs = { .columns = COLUMN_BIT(COLUMN_PID), .stacks = true };
+	OWNED(profile) profile = inputs ? profile_load(inputs, &needs, &error) : NULL;
 	OWNED(findings) findings = profile ? findings_of_profile(profile, true) : NULL;
 	OWNED(output) output = NULL;
 	bool distorted;

@@ -48,6 +48,7 @@ void findings_destroy(struct findings *findings)
 	for (size_t kind = 0; kind < FINDING_KIND_COUNT; kind++)
 		g_hash_table_destroy(findings->of[kind].culprits);
 	g_free(findings->namings);
+	pair_table_deinit(&findings->ran_in);
 	frame_pointer_judge_destroy(findings->judge);
 	g_free(findings);
 }
@@ -187,8 +188,12 @@ struct findings *findings_of_profile(const struct profile *profile, bool exact)
 			continue;
 		specimen = (struct specimen){ &g_array_index(profile->events, struct profile_event, row->event).attr,
 					      row->ip, profile_stack(profile, row->stack), row->samples };
-		if (exact)
+		if (exact) {
+			uint32_t object = locations_at(profile->locations, row->ip)->object->id;
+
 			findings_examine(findings, &specimen);
+			pair_table_intern(&findings->ran_in, profile_value(profile, row, COLUMN_PID), object);
+		}
 		if (pending < stride)
 			continue;
 		specimen.weight = pending / stride;

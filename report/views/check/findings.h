@@ -43,7 +43,8 @@ struct findings {
 	struct inputs *inputs;
 	const struct locations *locations;
 	struct frame_pointer_judge *judge;
-	uint8_t *namings; /* by location: what is known of its name */
+	uint8_t *namings;	  /* by location: what is known of its name */
+	struct pair_table ran_in; /* (pid, object id) of the samples */
 	uint64_t samples;
 	struct finding of[FINDING_KIND_COUNT];
 };
@@ -69,7 +70,7 @@ struct extent {
 
 void findings_count_losses(struct findings *findings, const struct extent *extent);
 
-/** With @exact, every row is examined; else a fixed number of samples, evenly spread. */
+/** With @exact, which needs COLUMN_PID, every row is examined; else a fixed number of samples, evenly spread. */
 struct findings *findings_of_profile(const struct profile *profile, bool exact);
 
 static inline bool event_is_sampled(const struct perf_event_attr *attr)

@@ -1,6 +1,7 @@
 #include "report/views/check/warning.h"
 
 #include "common/cli/message.h"
+#include "common/cli/suggest.h"
 #include "report/model/filter.h"
 #include "report/views/check/wording.h"
 
@@ -71,14 +72,35 @@ void warn_if_distorted(const struct profile *profile)
 	warn(distortion_warning(profile, NULL));
 }
 
-void say_why_empty(const struct inputs *inputs, const struct losses *losses)
+/* The samples that a filter hid have their locations too. */
+static char *suggest_symbol(const struct inputs *inputs, const struct locations *locations)
+{
+	const GPtrArray *symbols = inputs->opts->filter.symbols;
+	struct suggestion suggestion = { .typed = symbols ? symbols->pdata[0] : NULL };
+	g_autoptr(GHashTable) offered = g_hash_table_new(g_str_hash, g_str_equal);
+
+	for (location_id id = 0; symbols && id < locations_count(locations); id++) {
+		struct frame frames[FRAMES_MAX];
+		const char *name = symbolizer_lookup(inputs->symbolizer, located_location(locations_at(locations, id)),
+						     DETAIL_FUNCTION, frames)
+					   ? symbolizer_name(inputs->symbolizer, frames[0].function)
+					   : NULL;
+
+		if (name && g_hash_table_add(offered, (char *)name))
+			suggestion_offer(&suggestion, name);
+	}
+	return symbols && !g_hash_table_contains(offered, suggestion.typed) ? suggestion_text(&suggestion) : NULL;
+}
+
+void say_why_empty(const struct inputs *inputs, const struct locations *locations, const struct losses *losses)
 {
 	const struct input *first = inputs->list->pdata[0];
+	g_autofree char *nearest = suggest_symbol(inputs, locations);
 
 	if (!losses->samples)
 		say("'%s' has no samples%s", first->name, inputs->list->len > 1 ? ", nor have the others" : "");
 	else if (filter_is_asked(&inputs->opts->filter))
-		say("none of the %" G_GUINT64_FORMAT " samples passes the filters", losses->samples);
+		say("none of the %" G_GUINT64_FORMAT " samples passes the filters%s", losses->samples, nearest ?: "");
 	else if (!inputs->opts->wall)
 		say("the samples are all of waiting, or hold no branches; try --wall or --no-branch-stack");
 }

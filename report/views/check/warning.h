@@ -10,7 +10,7 @@ void warn_if_distorted(const struct profile *profile);
 char *distortion_warning(const struct profile *profile, const struct profile *old);
 
 /** For a view that got no sample at all. */
-void say_why_empty(const struct inputs *inputs, const struct losses *losses);
+void say_why_empty(const struct inputs *inputs, const struct locations *locations, const struct losses *losses);
 
 /** For a view that streams samples and has no profile: what the findings are drawn from. */
 struct evidence;

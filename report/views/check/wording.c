@@ -74,27 +74,28 @@ char *culprit_cause(const struct findings *findings, enum finding_kind kind, con
 	return explanation ? escape_name(explanation) : g_strdup("no symbol covers the address");
 }
 
-static bool is_recorded(const struct findings *findings, const struct runtime *runtime)
+/* The runtime in which the process has samples, or NULL. */
+static const struct runtime *runtime_of(const struct findings *findings, uint32_t pid)
 {
 	struct object_table *objects = findings->inputs->objects;
 
-	for (size_t id = 0; id < object_table_count(objects); id++)
-		if (g_pattern_match_simple(runtime->object_pattern, object_table_at(objects, id)->name))
-			return true;
-	return false;
+	for (const struct runtime *runtime = runtimes; runtime < runtimes + G_N_ELEMENTS(runtimes); runtime++) {
+		for (uint32_t id = 0; id < object_table_count(objects); id++) {
+			if (pair_table_find(&findings->ran_in, pid, id) != UINT32_MAX &&
+			    g_pattern_match_simple(runtime->object_pattern, object_table_at(objects, id)->name))
+				return runtime;
+		}
+	}
+	return NULL;
 }
 
-static char *jit_cure(const struct findings *findings)
+static char *jit_cure(const struct findings *findings, const struct object *code)
 {
-	GString *cure = g_string_new(NULL);
+	const struct runtime *runtime = runtime_of(findings, code->pid);
 
-	for (size_t i = 0; i < G_N_ELEMENTS(runtimes); i++)
-		if (is_recorded(findings, &runtimes[i]) && !strstr(cure->str, runtimes[i].command))
-			g_string_append_printf(cure, "%s%s", cure->len ? "; " : "run it as ", runtimes[i].command);
-	if (!cure->len)
-		g_string_append(
-			cure, "have the runtime write /tmp/perf-PID.map or a jitdump, as node --perf-basic-prof does");
-	return g_string_free(cure, false);
+	if (runtime)
+		return g_strconcat("run it as ", runtime->command, NULL);
+	return g_strdup("have the runtime write /tmp/perf-PID.map or a jitdump, as node --perf-basic-prof does");
 }
 
 static const char *naming_cure(const struct findings *findings, const struct object *object)
@@ -115,7 +116,7 @@ char *finding_cure(const struct findings *findings, enum finding_kind kind, cons
 	if (kind == FINDING_UNNAMED)
 		return g_strdup(naming_cure(findings, culprit->object));
 	if (kind == FINDING_UNNAMED_JIT)
-		return jit_cure(findings);
+		return jit_cure(findings, culprit->object);
 	if (culprit->cut == CUT_NO_UNWIND_DATA && culprit->object->kind == OBJECT_JIT)
 		return g_strdup("have the runtime keep frame pointers, as java -XX:+PreserveFramePointer does");
 	return g_strdup(cuts[culprit->cut].cure);

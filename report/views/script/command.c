@@ -154,7 +154,7 @@ static bool print_samples(const struct script_opts *opts, struct inputs *inputs,
 	if (!output_finish(output, error))
 		return false;
 	if (!script.has_printed)
-		say_why_empty(inputs, &script.losses);
+		say_why_empty(inputs, locations, &script.losses);
 	else if (was_read)
 		warn_if_stream_distorted(evidence, &script.losses);
 	return true;

@@ -81,7 +81,7 @@ static bool print_report(const struct settings *settings, struct inputs *inputs,
 	if (!output_finish(output, error))
 		return false;
 	if (!profile->rows->len)
-		say_why_empty(inputs, &profile->losses);
+		say_why_empty(inputs, profile->locations, &profile->losses);
 	else if (!any_shown)
 		say_why_no_row(&report->opts);
 	warn_if_distorted(profile);
