@@ -248,6 +248,8 @@ static int run_all(struct run *run, GError **error)
 			return run->workload && workload_has_ended(run->workload) ? workload_status(run->workload)
 										  : EXIT_FAILURE;
 		stop_command(run);
+		if (run->workload && !run->stop_signal && workload_fatal_signal(run->workload))
+			say("%s: %s", *opts->command, strsignal(workload_fatal_signal(run->workload)));
 		if (run->workload && (!run->stop_signal || run->interrupted))
 			status = workload_status(run->workload) ?: status;
 	}

@@ -137,6 +137,11 @@ int workload_status(const struct workload *workload)
 	return signal == workload->stop_signal ? EXIT_SUCCESS : EXIT_SIGNAL_BASE + signal;
 }
 
+int workload_fatal_signal(const struct workload *workload)
+{
+	return WIFSIGNALED(workload->wait_status) ? WTERMSIG(workload->wait_status) : 0;
+}
+
 const struct rusage *workload_usage(const struct workload *workload)
 {
 	return &workload->usage;

@@ -39,4 +39,6 @@ void workload_stop(struct workload *workload, int signal);
 
 /** Once it has ended: its exit status, or 128 plus the signal that killed it; but 0 if that was workload_stop()'s. */
 int workload_status(const struct workload *workload);
+/** The signal that killed it, or 0. */
+int workload_fatal_signal(const struct workload *workload);
 const struct rusage *workload_usage(const struct workload *workload);

@@ -132,6 +132,11 @@ counted() {
 	done
 }
 
+@test "the counts of a command that crashed say so" {
+	run -137 "$REC" stat -- sh -c 'kill -KILL $$'
+	assert_equal "${lines[0]}" "rec: sh: Killed"
+}
+
 @test "a command that cannot run, and output that cannot be written, are failures" {
 	run -127 "$REC" stat -- ./missing
 	assert_equal "$output" "rec: cannot run './missing': No such file or directory"
