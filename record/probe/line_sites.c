@@ -1,6 +1,7 @@
 #include "record/probe/line_sites.h"
 
 #include "common/objects/safe_open.h"
+#include "format/bisect.h"
 #include "record/probe/entries.h"
 #include "record/probe/unit_filter.h"
 
@@ -60,17 +61,7 @@ static struct row row_with_view(const struct line_table *table, size_t index)
 
 static size_t first_row_from(const struct line_table *table, Dwarf_Addr address)
 {
-	size_t low = 0, high = table->count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (row_at(table, middle).address < address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return COUNT_LEADING(i, table->count, row_at(table, i).address < address);
 }
 
 static bool is_optimized_by_gcc(Dwarf_Die *entry)

@@ -65,6 +65,7 @@ static const struct cli_option live_trace_options[] = {
 	{ "call-graph", 0, parse_call_graph, AT(sampling.call_graph), "MODE", "the same by fp or dwarf[,SIZE]" },
 	{ "max-stack", 0, cli_uint, AT(max_stack), "N", "show at most this many frames" },
 	{ "no-inherit", 0, cli_flag, AT(no_inherit), NULL, "leave out new threads and children" },
+	{ "filter", 0, cli_refuse },
 	{ "filter-pids", 0, parse_pids, AT(ignored_pids), "PID,...", "leave out these processes" },
 	{ "mmap-pages", 'm', ring_size_parse, AT(ring_bytes), "SIZE", "each CPU's ring, in pages or as 8M" },
 	{ "verbose", 'v', cli_flag, AT(verbose), NULL, "show libbpf's log" },

@@ -64,7 +64,7 @@ check_five_sections() {
 		assert_hits $((3 * id)) "five id=$id length=${id}00 label=\"five\""
 	done
 	assert_equal "$(wc -l <hits)" 45
-	"$REC" -q -e cpu-clock -- "./$NAME" 600 23117
+	"$REC" -q -e cpu-clock -- "./$NAME" 150 200000 # a round spans many samples, so each share is near to exact
 	local share=0
 	for function in in_text in_unlikely in_hot in_own in_custom; do
 		share=$((share + 667))

@@ -109,6 +109,7 @@ exit(error_code: 0) = ?'
 	[ ! -e ran ]
 	run -1 "$REC" trace -e sched:sched_switch -- true
 	assert_contains "$output" "record a tracepoint with rec -e"
+	run -129 "$REC" trace --filter 1 -- true
 }
 
 @test "the exit status is the command's, and a full disk is a failure" {
