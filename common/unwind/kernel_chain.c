@@ -1,5 +1,6 @@
 #include "common/unwind/kernel_chain.h"
 
+#include "common/unwind/rule_walk.h"
 #include "common/unwind/unwinder.h"
 
 size_t chain_kernel_length(struct words chain)
@@ -51,12 +52,10 @@ enum cut_cause walk_on_by_chain(struct walk *walk, struct rule_cache *cache, str
 		return cause;
 	for (;; next++) {
 		const struct walked_frame *last = &walk->frames[walk->count - 1];
-		const struct mapping *mapping = find_code(walk->space, last->ip - !last->exact);
-		const struct rule_slot *slot;
+		const struct rule_slot *slot = walk_last_rule(walk, cache);
 
-		if (!mapping)
+		if (!find_code(walk->space, last->ip - !last->exact))
 			return cause;
-		slot = rule_cache_find(cache, walk->arch, mapping_locate(mapping, last->ip - !last->exact), walk->time);
 		if (!slot)
 			return CUT_OVERLOAD;
 		if (slot->rule->kind == RULE_ROOT)

@@ -8,6 +8,9 @@
 #define FRAME_SIZE_MAX (8 << 20)
 #define PREFETCHED_SIZE 2048
 
+static const struct unwind_rule unmapped_rule = { .kind = RULE_BINARY_MISSING };
+static const struct rule_slot unmapped = { .base = NO_REGISTER, .rule = &unmapped_rule };
+
 enum step {
 	STEPPED,
 	STEP_AT_ROOT,
@@ -256,15 +259,14 @@ static enum cut_cause cause_of(enum step step, enum rule_kind kind)
 	return step == STEP_OUTSIDE_DUMP ? CUT_DUMP_ENDED : CUT_NO_UNWIND_DATA;
 }
 
-static enum cut_cause walk_frames(struct walk *walk, struct rule_cache *cache, bool quickly, enum step *last_step)
+/* Appends to the first @kept frames. */
+static enum cut_cause walk_frames(struct walk *walk, struct rule_cache *cache, struct frame_state state, size_t kept,
+				  bool quickly, enum step *last_step)
 {
-	static const struct unwind_rule unmapped_rule = { .kind = RULE_BINARY_MISSING };
-	static const struct rule_slot unmapped = { .base = NO_REGISTER, .rule = &unmapped_rule };
 	const struct architecture *arch = walk->arch;
-	struct frame_state state = walk->sampled;
-	const struct mapping *mapping = find_code(walk->space, state.ip);
+	const struct mapping *mapping = find_code(walk->space, state.ip - !state.exact);
 
-	for (walk->count = 0; walk_append(walk, state.ip, state.registers[arch->sp], state.exact);) {
+	for (walk->count = kept; walk_append(walk, state.ip, state.registers[arch->sp], state.exact);) {
 		const struct rule_slot *slot = &unmapped;
 		uint64_t lookup_addr;
 
@@ -290,16 +292,60 @@ static enum cut_cause walk_frames(struct walk *walk, struct rule_cache *cache, b
 	return CUT_TOO_DEEP;
 }
 
-enum cut_cause walk_by_rules(struct walk *walk, struct rule_cache *cache)
+static enum cut_cause walk_from(struct walk *walk, struct rule_cache *cache, const struct frame_state *state,
+				size_t kept)
 {
 	enum step last_step = STEPPED;
-	enum cut_cause cause;
+	enum cut_cause cause = walk_frames(walk, cache, *state, kept, true, &last_step);
 
+	/* Few frames need another register than the two pointers, so the rest are restored only once one has. */
+	return last_step == STEP_LACKS_REGISTER ? walk_frames(walk, cache, *state, kept, false, &last_step) : cause;
+}
+
+const struct rule_slot *walk_last_rule(const struct walk *walk, struct rule_cache *cache)
+{
+	const struct walked_frame *last = &walk->frames[walk->count - 1];
+	const struct mapping *mapping = find_code(walk->space, last->ip - !last->exact);
+
+	return mapping ? rule_cache_find(cache, walk->arch, mapping_locate(mapping, last->ip - !last->exact),
+					 walk->time)
+		       : &unmapped;
+}
+
+static bool last_frame_has(const struct walk *walk, struct rule_cache *cache, enum rule_kind kind)
+{
+	const struct rule_slot *slot = walk_last_rule(walk, cache);
+
+	return slot && slot->rule->kind == kind;
+}
+
+/*
+ * Hand-written assembly, such as GMP's, often has neither tables nor a frame. Its return address is then on top of
+ * the stack, which is believed only if it leads all the way to the root.
+ */
+static bool walk_out_of_frameless_leaf(struct walk *walk, struct rule_cache *cache)
+{
+	const struct unwind_rule rule = rule_for_fixed_frame(walk->arch, walk->arch->word_size);
+	const struct mapping *mapping = find_code(walk->space, walk->sampled.ip);
+	struct frame_state caller = walk->sampled;
+	struct walk longer = *walk;
+
+	if (walk->count != 1 || walk->arch->link != NO_REGISTER || !mapping || mapping->object->kind != OBJECT_FILE ||
+	    !last_frame_has(walk, cache, RULE_NO_DATA) || step_by_rule(walk, &caller, &rule) != STEPPED ||
+	    !find_code(walk->space, caller.ip - 1) || walk_from(&longer, cache, &caller, 1) != CUT_NONE ||
+	    !last_frame_has(&longer, cache, RULE_ROOT))
+		return false;
+	*walk = longer;
+	return true;
+}
+
+enum cut_cause walk_by_rules(struct walk *walk, struct rule_cache *cache)
+{
 	/* Each frame's place depends on the one before, so the walk would wait for one cache line after another. */
 	for (size_t offset = 0; offset < MIN(walk->dump.size, PREFETCHED_SIZE); offset += 64)
 		__builtin_prefetch(walk->dump.bytes + offset);
-	cause = walk_frames(walk, cache, true, &last_step);
 
-	/* Few frames need another register than the two pointers, so the rest are restored only once one has. */
-	return last_step == STEP_LACKS_REGISTER ? walk_frames(walk, cache, false, &last_step) : cause;
+	enum cut_cause cause = walk_from(walk, cache, &walk->sampled, 0);
+
+	return cause == CUT_NO_UNWIND_DATA && walk_out_of_frameless_leaf(walk, cache) ? CUT_NONE : cause;
 }

@@ -6,3 +6,6 @@
 
 /** As a stepper's walk(). */
 enum cut_cause walk_by_rules(struct walk *walk, struct rule_cache *cache);
+
+/** The rule of the last frame so far, as rule_cache_find() gives it. */
+const struct rule_slot *walk_last_rule(const struct walk *walk, struct rule_cache *cache);

@@ -7,7 +7,7 @@
 struct unwinder {
 	const struct architecture *narrow_arch, *wide_arch;
 	struct rule_cache cache;
-	struct stepper *stepper;
+	struct unwinder_opts opts;
 	struct joiner *joiner;
 	struct loose_end loose_end;
 	size_t length;
@@ -22,7 +22,7 @@ struct unwinder *unwinder_create(const struct unwinder_opts *opts)
 	unwinder->narrow_arch = architecture_of_sample(opts->arch, PERF_SAMPLE_REGS_ABI_32);
 	unwinder->wide_arch = architecture_of_sample(opts->arch, PERF_SAMPLE_REGS_ABI_64);
 	rule_cache_init(&unwinder->cache, opts->provide, opts->provider);
-	unwinder->stepper = opts->stepper;
+	unwinder->opts = *opts;
 	if (opts->join_stacks)
 		unwinder->joiner = joiner_create();
 	return unwinder;
@@ -152,6 +152,7 @@ static bool is_between_programs(const struct sample *sample, const struct walk *
 
 struct words unwinder_unwind(struct unwinder *unwinder, const struct sample *sample, const struct thread *thread)
 {
+	const struct unwinder_opts *opts = &unwinder->opts;
 	struct walk walk = {
 		.arch = sample_architecture(unwinder, sample),
 		.space = &thread->process->space,
@@ -172,13 +173,15 @@ struct words unwinder_unwind(struct unwinder *unwinder, const struct sample *sam
 	if (is_between_programs(sample, &walk))
 		return end_chain(unwinder, CUT_NONE);
 
-	cause = unwinder->stepper ? unwinder->stepper->walk(unwinder->stepper, &walk)
-				  : walk_by_rules(&walk, &unwinder->cache);
+	cause = opts->stepper ? opts->stepper->walk(opts->stepper, &walk) : walk_by_rules(&walk, &unwinder->cache);
 	if (cause != CUT_NONE && cause != CUT_OVERLOAD)
 		cause = walk_on_by_chain(&walk, &unwinder->cache, sample->chain, cause);
 	if (cause == CUT_OVERLOAD &&
 	    frame_pointer_chain_trim(sample->chain, walk.space).count > unwinder->length + 1 + walk.count)
 		return give_up(unwinder, sample, thread, cause);
+	if (cause == CUT_DUMP_ENDED && !walk.dump_full && opts->met_hole)
+		opts->met_hole(opts->hole_context, sample->tid, walk.dump.start + walk.dump.size,
+			       sample->event->attr.sample_stack_user - walk.dump.size);
 	if (unwinder->joiner)
 		cause = joiner_complete(unwinder->joiner, thread, &walk, cause, &unwinder->loose_end);
 	return end_with_frames(unwinder, walk.frames, walk.count, cause);

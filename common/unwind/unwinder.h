@@ -18,6 +18,9 @@ struct unwinder_opts {
 	void *provider;		 /* its context */
 	struct stepper *stepper; /* NULL, or what steps in place of the rules: see common/unwind/libunwind.h */
 	bool join_stacks;	 /* complete cut stacks from the thread's other ones; give it samples in time order */
+	/* Optional: the kernel stopped a dump at a page that is not in memory, and the walk needed what lay beyond. */
+	void (*met_hole)(void *context, uint32_t tid, uint64_t start, uint64_t size);
+	void *hole_context;
 };
 
 /** For one thread at a time. */

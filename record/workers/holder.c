@@ -15,6 +15,7 @@
 #define COPIES_MAX_SIZE (48u << 20)
 /* Of this many of the latest processes, the parent is known. */
 #define PARENTS_KEPT 4096
+#define HOLES_KEPT 256
 /* Letting go of a sampled file costs its naming and the workers' tables, and the system's programs soon run again. */
 #define LASTING_IDLE_US (60 * (int64_t)G_USEC_PER_SEC)
 
@@ -48,6 +49,7 @@ struct holder {
 	struct {
 		uint32_t pid, parent;
 	} parents[PARENTS_KEPT];
+	uint64_t filled[HOLES_KEPT]; /* hashes of a thread and a page, since the last release */
 };
 
 static guint key_hash(const void *pointer)
@@ -364,6 +366,19 @@ struct hold *holder_get(struct holder *holder, const struct object *object)
 	return entry->hold ? g_atomic_rc_box_acquire(entry->hold) : NULL;
 }
 
+void holder_fill_stack(void *context, uint32_t tid, uint64_t start, uint64_t size)
+{
+	struct holder *holder = context;
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&holder->lock);
+	uint64_t hole = XXH3_64bits_withSeed(&tid, sizeof(tid), start / getpagesize());
+
+	if (holder->filled[hole % HOLES_KEPT] == hole)
+		return;
+	holder->filled[hole % HOLES_KEPT] = hole;
+	lookup_release(lookups_start(holder->lookups,
+				     &(struct open_request){ .tid = tid, .start = start, .size = size }, OPEN_STACK));
+}
+
 void holder_mark_mapped(struct holder *holder, const struct object *object)
 {
 	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&holder->lock);
@@ -397,6 +412,7 @@ bool holder_release_idle(struct holder *holder, struct idleness idleness)
 	GHashTableIter all;
 
 	lookups_tidy(holder->lookups);
+	memset(holder->filled, 0, sizeof(holder->filled));
 	g_hash_table_iter_init(&all, holder->entries);
 	while (g_hash_table_iter_next(&all, NULL, (void **)&entry)) {
 		if (!entry_is_idle(entry, idleness))

@@ -26,6 +26,12 @@ bool holder_identify(struct holder *holder, struct mmap_record *mmap, uint64_t t
 struct hold *holder_get(struct holder *holder, const struct object *object);
 
 /**
+ * The kernel's copy of a stack stops at a page that was never touched, as in a large buffer. Reading such pages maps
+ * the shared page of zeros there, so that later copies go through. Does not wait.
+ */
+void holder_fill_stack(void *holder, uint32_t tid, uint64_t start, uint64_t size);
+
+/**
  * Letting go takes three steps: mark the objects that are mapped, name those that are sampled and idle, release.
  * A file is idle if neither a mark nor a notice came since @idle_since_us, and no mapping of it is newer than @time.
  */

@@ -18,6 +18,7 @@
 #include <sys/prctl.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 
 /* Hashing reads the whole file, and rec waits for the result. */
 #define HASH_MAX_SIZE (UINT64_C(2) << 30)
@@ -284,22 +285,40 @@ static bool find_file(struct search *search)
 	return alive && (try_process_link(search, "exe") || try_descriptors(search));
 }
 
-static void serve(void *job, void *context)
+static void find_mapped(struct search *search)
 {
-	struct opener *opener = context;
-	struct search *search = job;
 	struct mapped_file *file = &search->reply.file;
 
-	prctl(PR_SET_NAME, WORKER_NAME); /* GLib calls its threads "pool" */
 	find_view(search);
-	search->reply.serial = search->request.serial;
 	search->reply.build_id = search->request.build_id;
 	if (!*search->path)
 		find_ancestors_pids(search);
 	/* Without a file to tell whose the process was, an ancestor that is root proves nothing. */
 	if ((!*search->path || !find_file(search)) && file->process_gone && !file->credentials.uid)
 		file->credentials = NOBODYS_CREDENTIALS;
+}
 
+/* Unlike /proc/PID/mem, this call never reaches the memory of a device. */
+static void read_stack(const struct open_request *request)
+{
+	char discarded[UINT16_MAX];
+	size_t size = MIN(request->size, sizeof(discarded));
+
+	process_vm_readv(request->tid, &(struct iovec){ discarded, size }, 1,
+			 &(struct iovec){ (void *)(uintptr_t)request->start, size }, 1, 0);
+}
+
+static void serve(void *job, void *context)
+{
+	struct opener *opener = context;
+	struct search *search = job;
+
+	prctl(PR_SET_NAME, WORKER_NAME); /* GLib calls its threads "pool" */
+	search->reply.serial = search->request.serial;
+	if (g_str_equal(search->path, OPEN_STACK))
+		read_stack(&search->request);
+	else
+		find_mapped(search);
 	urgency_raise(LOWEST_REALTIME_PRIORITY);
 	g_mutex_lock(&opener->lock);
 	channel_send(opener->socket, MESSAGE_OPEN, &search->reply, sizeof(search->reply), search->fds, NO_DEADLINE);
@@ -327,7 +346,7 @@ void opener_serve(int socket, struct message *first)
 		struct cursor body = message_cursor(first);
 		struct search *search = g_new(struct search, 1);
 
-		*search = (struct search){ .opener = opener, .fds = { -1, -1, -1 } };
+		*search = (struct search){ .opener = opener, .process_fd = -1, .fds = { -1, -1, -1 } };
 		cursor_copy(&body, &search->request, sizeof(search->request));
 		search->path = g_strdup(cursor_string(&body));
 		g_thread_pool_push(pool, search, NULL);

@@ -10,6 +10,9 @@
 
 #define OPENER_MAX_THREADS 96
 
+/** The path that asks it only to read a range of the thread's stack. */
+#define OPEN_STACK "[stack]"
+
 /** The body of MESSAGE_OPEN, followed by the path. An empty path asks only about the process. */
 struct open_request {
 	uint64_t serial;

@@ -5,8 +5,11 @@
 #include "format/order.h"
 #include "record/workers/rule_client.h"
 
+#include <malloc.h>
+
 #define CHECKPOINT_INTERVAL_US (G_USEC_PER_SEC / 5)
 #define SWEEP_INTERVAL_US G_USEC_PER_SEC
+#define SWEEPS_PER_TRIM 10
 /* A renewal costs the cached rules. Names of threads pile up too, but slowly, and are not counted. */
 #define OBJECTS_BETWEEN_RENEWALS 8192
 #define RENEWAL_INTERVAL_US (3600 * (int64_t)G_USEC_PER_SEC)
@@ -24,7 +27,7 @@ struct processor {
 	GByteArray *encoded;
 	struct output_file *file;
 	uint64_t time; /* of the latest record */
-	uint64_t swept_time;
+	uint64_t swept_time, sweeps;
 	int64_t checkpoint_due_us, sweep_due_us, renewed_us;
 	size_t renewed_count; /* of the objects */
 };
@@ -92,7 +95,9 @@ struct processor *processor_create(const struct processor_context *context)
 		opts.unwinder = processor->unwinder =
 			unwinder_create(&(struct unwinder_opts){ .provide = rule_client_answer,
 								 .provider = processor->rules,
-								 .join_stacks = context->opts->join_stacks });
+								 .join_stacks = context->opts->join_stacks,
+								 .met_hole = holder_fill_stack,
+								 .hole_context = context->holder });
 	processor->rewriter = rewriter_create(context->header, processor->objects, &opts);
 	processor->encoded = g_byte_array_new();
 	note_encode(processor->encoded, context->header, NOTE_OBJECT_IDENTITY, NULL, 0);
@@ -248,6 +253,9 @@ static void sweep(struct processor *processor, int64_t now_us)
 		rewriter_flush(processor->rewriter);
 	processor->swept_time = processor->time;
 	renew_objects(processor, now_us);
+	/* Or the largest backlog that there ever was stays in memory. */
+	if (++processor->sweeps % SWEEPS_PER_TRIM == 0)
+		malloc_trim(0);
 	mark_mapped(processor);
 	if (has_sound_file(processor))
 		finisher_add(processor->context.finisher, processor->file, take_tasks(processor, &idleness), false);

@@ -148,6 +148,17 @@ load elsewhere
 	grep -q 'function=hrtimer_wakeup' far.txt
 }
 
+@test "a BPF program that has gone is named elsewhere, in each rotated file" {
+	require_root
+	build_workload bpf_spin
+	./bpf_spin && [ "$(cat /proc/sys/net/core/bpf_jit_enable)" != 0 ] || skip "the kernel compiles no BPF programs"
+	"$REC" -q -g -e cpu-clock --switch-output=200ms -- ./bpf_spin 0.5
+	for file in perf.data.2*; do
+		functions_in -i "$file" | grep -m 1 '^bpf_prog_[0-9a-f]*_spinner ' || true
+	done >named
+	assert_between "$(wc -l <named)" 2 1000
+}
+
 @test "a recording of the first release reads as it did then" {
 	views elsewhere -i "$FIXTURES/names-v1.data" >views.txt
 	run elsewhere export -q --format folded -i "$FIXTURES/names-v1.data"

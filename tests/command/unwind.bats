@@ -93,6 +93,13 @@ check_shape() {
 	check_shape plain middle
 }
 
+@test "assembly with neither tables nor a frame finds its caller" {
+	[ "$(uname -m)" = x86_64 ] || skip "the assembly is for x86-64"
+	build_stacks
+	record_stacks -g -- ./stacks frameless
+	expect_stacks 99 ';frameless$' ';_start;.*;main;run;shape_frameless;frameless$'
+}
+
 @test "the page faults of a library's .init have whole stacks" {
 	echo 'int variable;' >library.c
 	cc -shared -fPIC -Wl,-z,separate-code library.c -o library.so
@@ -105,6 +112,15 @@ check_shape() {
 	require_root
 	build_stacks
 	check_shape large middle
+}
+
+@test "a frame whose pages were never touched is soon no obstacle either" {
+	require_root
+	build_stacks -fno-stack-clash-protection
+	record_stacks -g --keep-stacks -- ./stacks sparse
+	expect_stacks 99 ';leaf$' '\[cut\]'
+	record_stacks -g -- ./stacks sparse 1500
+	expect_stacks 10 ';leaf$' ';_start;.*;shape_sparse;leaf$'
 }
 
 @test "the kernel's chain goes on where the dump ends" {

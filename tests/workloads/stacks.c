@@ -109,6 +109,15 @@ KEPT void shape_large(void)
 		middle();
 }
 
+/* The kernel's copy of the stack stops at the first page that was never touched. */
+KEPT void shape_sparse(void)
+{
+	char frame[40000];
+
+	USE(frame);
+	leaf();
+}
+
 #define RECURSIVE(name, frame_size)                                                                                    \
 	KEPT void name(int depth, int works_on_the_way)                                                                \
 	{                                                                                                              \
@@ -160,6 +169,7 @@ KEPT void shape_wide(void)
 void flip_trap_flag(void);
 void by_frame_pointer(void (*callee)(void));
 void by_nothing(void (*callee)(void));
+void frameless(unsigned long steps);
 void by_rbx(void (*callee)(void));
 void by_expression(void (*callee)(void));
 
@@ -169,6 +179,7 @@ void by_expression(void (*callee)(void));
 FUNCTION(by_frame_pointer, "push %rbp; mov %rsp, %rbp; sub $48, %rsp; call *%rdi; leave; ret\n");
 FUNCTION(flip_trap_flag, ".cfi_startproc; pushf; .cfi_def_cfa_offset 16; xorl $0x100, (%rsp)\n"
 			 "popf; .cfi_def_cfa_offset 8; ret; .cfi_endproc\n");
+FUNCTION(frameless, "1: imul %rax, %rax; dec %rdi; jnz 1b; ret\n");
 FUNCTION(by_nothing, "push %rbp; mov $1, %ebp; call *%rdi; pop %rbp; ret\n");
 FUNCTION(by_rbx, ".cfi_startproc; push %rbx; .cfi_def_cfa_offset 16; .cfi_offset %rbx, -16\n"
 		 "mov %rsp, %rbx; .cfi_def_cfa_register %rbx; and $-64, %rsp; call *%rdi\n"
@@ -215,6 +226,11 @@ KEPT void shape_bare(void)
 	by_frame_pointer(middle);
 }
 
+KEPT void shape_frameless(void)
+{
+	frameless(SPIN_UNIT);
+}
+
 KEPT void shape_opaque(void)
 {
 	by_nothing(middle);
@@ -240,10 +256,10 @@ static const struct {
 	const char *name;
 	void (*function)(void);
 } shapes[] = {
-	SHAPE(plain),	SHAPE(signal), SHAPE(vdso),	 SHAPE(realigned), SHAPE(thread),     SHAPE(context),
-	SHAPE(large),	SHAPE(deep),   SHAPE(recursion), SHAPE(wide),	   SHAPE(returning),
+	SHAPE(plain),	SHAPE(signal), SHAPE(vdso),	 SHAPE(realigned), SHAPE(thread),    SHAPE(context),
+	SHAPE(large),	SHAPE(deep),   SHAPE(recursion), SHAPE(wide),	   SHAPE(returning), SHAPE(sparse),
 #ifdef __x86_64__
-	SHAPE(stepped), SHAPE(bare),   SHAPE(opaque),	 SHAPE(register),  SHAPE(expression),
+	SHAPE(stepped), SHAPE(bare),   SHAPE(opaque),	 SHAPE(frameless), SHAPE(register),  SHAPE(expression),
 #endif
 };
 
