@@ -12,9 +12,9 @@
 		while (low_ < high_) {                                                                                 \
 			size_t index = low_ + (high_ - low_) / 2;                                                      \
 			if (condition)                                                                                 \
-				low_ = index + 1;                                                                      \
+				low_ = (index) + 1;                                                                    \
 			else                                                                                           \
-				high_ = index;                                                                         \
+				high_ = (index);                                                                       \
 		}                                                                                                      \
 		low_;                                                                                                  \
 	})
