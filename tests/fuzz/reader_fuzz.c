@@ -1,4 +1,4 @@
-/* Any bytes as a recording, through the commands of rep, all the way to their output. */
+/* Any bytes as a recording, through a command of rep, all the way to its output. The last byte picks it. */
 #include "format/descriptor.h"
 #include "report/commands.h"
 
@@ -29,14 +29,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	AUTO_CLOSE int fd = memfd_create("recording", 0);
+	size_t chosen = size ? data[size - 1] % G_N_ELEMENTS(commands) : 0;
+	g_autofree char *line = g_strdup_printf("%s -i /proc/self/fd/%d", commands[chosen].line, fd);
+	g_auto(GStrv) words = g_strsplit(line, " ", -1);
 
 	if (!write_all(fd, data, size))
 		abort();
-	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
-		g_autofree char *line = g_strdup_printf("%s -i /proc/self/fd/%d", commands[i].line, fd);
-		g_auto(GStrv) words = g_strsplit(line, " ", -1);
-
-		commands[i].run(g_strv_length(words), words);
-	}
+	commands[chosen].run(g_strv_length(words), words);
 	return 0;
 }
