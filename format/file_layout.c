@@ -30,14 +30,14 @@ bool file_layout_identify(struct span start, struct header *header, bool *is_pip
 	return true;
 }
 
-static struct section read_section(struct cursor *cursor)
+static struct file_section read_section(struct cursor *cursor)
 {
 	uint64_t offset = cursor_u64(cursor);
 
-	return (struct section){ offset, cursor_u64(cursor) };
+	return (struct file_section){ offset, cursor_u64(cursor) };
 }
 
-static struct cursor open_section(struct cursor file, struct section section)
+static struct cursor open_section(struct cursor file, struct file_section section)
 {
 	cursor_take(&file, section.size ? section.offset : 0);
 	return cursor_split(&file, section.size);
@@ -58,7 +58,7 @@ struct event *file_layout_read_event(struct cursor *cursor, struct header *heade
 	return header_add_event(header, read.attr_bytes, ATTR_MAX_SIZE, NULL);
 }
 
-static bool read_events(struct cursor file, struct section attrs, uint64_t entry_size, struct header *header,
+static bool read_events(struct cursor file, struct file_section attrs, uint64_t entry_size, struct header *header,
 			GError **error)
 {
 	struct cursor table = open_section(file, attrs);
@@ -75,7 +75,7 @@ static bool read_events(struct cursor file, struct section attrs, uint64_t entry
 		return fail(error, "offset 0x20: the recording has more than %d events", EVENTS_MAX);
 	for (uint64_t at = attrs.offset; cursor_left(&table) >= entry_size; at += entry_size) {
 		struct cursor attr = cursor_split(&table, entry_size - SECTION_SIZE);
-		struct section id_section = read_section(&table);
+		struct file_section id_section = read_section(&table);
 		struct cursor ids = open_section(file, id_section);
 		struct event read;
 
@@ -118,7 +118,7 @@ static void read_features(GBytes *bytes, const uint64_t bitmap[static BITMAP_WOR
 			continue;
 
 		size_t at = table.at - file.at;
-		struct section section = read_section(&table);
+		struct file_section section = read_section(&table);
 		struct cursor payload = open_section(file, section);
 
 		if (!table.overrun && !payload.overrun)
@@ -139,7 +139,7 @@ bool file_layout_read(GBytes *bytes, struct header *header, struct file_layout *
 	cursor_u64(&head);
 
 	uint64_t header_size = cursor_u64(&head), entry_size = cursor_u64(&head);
-	struct section attrs = read_section(&head);
+	struct file_section attrs = read_section(&head);
 
 	*layout = (struct file_layout){ .data = read_section(&head) };
 	read_section(&head); /* event types, long obsolete */

@@ -11,13 +11,13 @@
 /** A recording with more events is refused. perf's own limit is the number of descriptors it may open. */
 #define EVENTS_MAX 65536
 
-struct section {
+struct file_section {
 	uint64_t offset, size;
 };
 
 struct file_layout {
-	struct section data; /* the size is 0 if the recorder never wrote it */
-	GError *damage;	     /* in the features, without which the records still read */
+	struct file_section data; /* the size is 0 if the recorder never wrote it */
+	GError *damage;		  /* in the features, without which the records still read */
 };
 
 /** Check the magic in the first PIPE_HEADER_SIZE bytes, set the byte order, and tell the two forms apart. */

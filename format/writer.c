@@ -43,7 +43,7 @@ struct writer {
 	GByteArray *batch; /* records that wait to be compressed */
 	GByteArray *out;   /* bytes that wait to be written at `end` */
 	uint64_t end;
-	struct section attrs, data;
+	struct file_section attrs, data;
 	struct stored_feature features[FEATURE_COUNT];
 	bool round_has_records, changed, finished;
 	GError *failure;
@@ -102,7 +102,7 @@ static void compress_batch(struct writer *writer)
 	g_byte_array_set_size(writer->batch, 0);
 }
 
-static void put_section(GByteArray *out, struct section section)
+static void put_section(GByteArray *out, struct file_section section)
 {
 	put_u64(out, section.offset);
 	put_u64(out, section.size);
@@ -125,7 +125,7 @@ static void write_header(struct writer *writer, const uint64_t bitmap[static FEA
 	put_u64(head, writer->attrs.size / writer->header->events->len);
 	put_section(head, writer->attrs);
 	put_section(head, writer->data);
-	put_section(head, (struct section){ 0 });
+	put_section(head, (struct file_section){ 0 });
 	put_bytes(head, bitmap, FEATURE_COUNT / 8);
 	write_at(writer, 0, head->data, head->len);
 }
@@ -140,7 +140,8 @@ static void put_table(const struct writer *writer, GByteArray *table, uint64_t b
 		if (!feature->offset && !(bitmap[i / 64] >> i % 64 & 1))
 			continue;
 		bitmap[i / 64] |= UINT64_C(1) << i % 64;
-		put_section(table, (struct section){ feature->offset ?: next, g_bytes_get_size(feature->payload) });
+		put_section(table,
+			    (struct file_section){ feature->offset ?: next, g_bytes_get_size(feature->payload) });
 		next += feature->offset ? 0 : round_up(g_bytes_get_size(feature->payload), 8);
 	}
 }
@@ -235,13 +236,13 @@ static void start_file(struct writer *writer)
 	put_zeros(out, FILE_HEADER_SIZE);
 	for (size_t i = 0; i < writer->header->events->len; i++) {
 		const struct event *event = header_event(writer->header, i);
-		struct section ids = { out->len, event->ids->len * sizeof(uint64_t) };
+		struct file_section ids = { out->len, event->ids->len * sizeof(uint64_t) };
 
 		feature_put_attr(attrs, event, attr_size);
 		put_section(attrs, ids);
 		put_bytes(out, event->ids->data, ids.size);
 	}
-	writer->attrs = (struct section){ out->len, attrs->len };
+	writer->attrs = (struct file_section){ out->len, attrs->len };
 	put_bytes(out, attrs->data, attrs->len);
 	for (enum feature feature = 0; feature < FEATURE_COUNT; feature++) {
 		GBytes *payload = first_payload(writer, feature);
