@@ -1,5 +1,4 @@
-/* The distinct places that a recording's samples hit, by object: what needs names, build ids or a copy in an archive.
- */
+/* The distinct places that a recording's samples hit, by object: what needs names, build ids or archiving. */
 #pragma once
 
 #include "common/machine/machine.h"

@@ -1,9 +1,9 @@
 #include "record/bpf/unit.h"
 
 #include "format/descriptor.h"
-#include "record/events/refusal.h"
 #include "record/events/syscall.h"
 #include "record/events/tracefs.h"
+#include "record/target/privilege.h"
 
 #include <bpf/bpf.h>
 #include <linux/capability.h>

@@ -1,9 +1,9 @@
 #include "record/events/fallback.h"
 
 #include "format/descriptor.h"
-#include "record/events/refusal.h"
 #include "record/events/syscall.h"
 #include "record/events/terms.h"
+#include "record/target/privilege.h"
 
 /* Something that older kernels lack. Its attrs are masks: `bits` show that an event uses it. */
 struct attr_feature {
@@ -105,8 +105,7 @@ static const char *ask_for_less_privilege(struct live_event *event)
 {
 	struct perf_event_attr *attr = &event->attr;
 
-	if (!attr->exclude_kernel && !event->terms.has_privilege && can_count_user_code(event) &&
-	    paranoid_forbids_kernel()) {
+	if (!attr->exclude_kernel && !event->terms.has_privilege && can_count_user_code(event) && paranoid_forbids(1)) {
 		attr->exclude_kernel = attr->exclude_hv = true;
 		if (!event->terms.has_name)
 			live_event_add_modifier(event, 'u');

@@ -9,9 +9,9 @@
 #include "record/events/refusal.h"
 #include "record/events/syscall.h"
 #include "record/events/tracefs.h"
+#include "record/target/privilege.h"
 
 #include <sys/ioctl.h>
-#include <sys/resource.h>
 
 struct opener {
 	struct event_list *list;
@@ -64,16 +64,6 @@ static GArray *plan(const struct opener *opener, const struct live_event *event)
 	return places;
 }
 
-static bool raise_file_limit(void)
-{
-	struct rlimit limit;
-
-	if (getrlimit(RLIMIT_NOFILE, &limit) < 0 || limit.rlim_cur == limit.rlim_max)
-		return false;
-	limit.rlim_cur = limit.rlim_max;
-	return setrlimit(RLIMIT_NOFILE, &limit) == 0;
-}
-
 static void show_attr(const struct live_event *event)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
@@ -106,7 +96,7 @@ static int open_with_fallbacks(const struct opener *opener, struct live_event *e
 
 		if (fd >= 0)
 			return fd;
-		if (cause == EMFILE && raise_file_limit())
+		if (cause == EMFILE && limit_raise(RLIMIT_NOFILE))
 			continue;
 
 		const char *change = event->descriptors->len ? NULL : fallback_apply(event, cause, opener->list);

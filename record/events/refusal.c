@@ -4,58 +4,11 @@
 #include "record/events/generic.h"
 #include "record/events/pmu.h"
 #include "record/events/syscall.h"
+#include "record/target/privilege.h"
 #include "record/target/proc.h"
 
 #include <linux/capability.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
-
-/* The kernel gives its first namespaces these inode numbers. */
-#define FIRST_USER_NAMESPACE 0xEFFFFFFDU
-#define FIRST_PID_NAMESPACE 0xEFFFFFFCU
-
-static bool in_later_namespace(const char *path, ino_t first)
-{
-	struct stat status;
-
-	return stat(path, &status) == 0 && status.st_ino != first;
-}
-
-static bool in_user_namespace(void)
-{
-	return in_later_namespace("/proc/self/ns/user", FIRST_USER_NAMESPACE);
-}
-
-static bool in_container(void)
-{
-	return in_later_namespace("/proc/self/ns/pid", FIRST_PID_NAMESPACE);
-}
-
-bool has_capability(unsigned capability)
-{
-	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
-	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = { 0 };
-
-	return syscall(SYS_capget, &header, sets) == 0 &&
-	       sets[CAP_TO_INDEX(capability)].effective & CAP_TO_MASK(capability) && !in_user_namespace();
-}
-
-static int paranoid_level(void)
-{
-	return kernel_file_number(2, "/proc/sys/kernel/perf_event_paranoid");
-}
-
-static bool paranoid_forbids(int level_needed)
-{
-	return paranoid_level() > level_needed && !has_capability(CAP_PERFMON) && !has_capability(CAP_SYS_ADMIN);
-}
-
-bool paranoid_forbids_kernel(void)
-{
-	return paranoid_forbids(1);
-}
 
 /* The kernel checks the flags before anything else, so another answer to bad ones is a filter's. */
 static bool seccomp_forbids(void)
@@ -89,11 +42,11 @@ static struct privilege privilege_needed(const struct live_event *event, const s
 
 static char *explain_paranoia(struct privilege needed)
 {
-	if (!in_container())
+	if (in_first_pid_namespace())
 		return g_strdup_printf("kernel.perf_event_paranoid is %d, which forbids %s; run as root, or: "
 				       "sudo sysctl kernel.perf_event_paranoid=%d",
 				       paranoid_level(), needed.use, needed.paranoid_level);
-	if (in_user_namespace())
+	if (!in_first_user_namespace())
 		return g_strdup_printf("%s needs the host's CAP_PERFMON, which a container with a user namespace "
 				       "cannot have; record from the host",
 				       needed.use);
@@ -112,12 +65,12 @@ static char *explain_permission(const struct live_event *event, const struct eve
 				"allows it, or with --security-opt seccomp=unconfined");
 	if (paranoid_forbids(needed.paranoid_level))
 		return explain_paranoia(needed);
-	if (event->attr.namespaces && !has_capability(CAP_PERFMON) && !has_capability(CAP_SYS_ADMIN))
+	if (event->attr.namespaces && !may_monitor_freely())
 		return g_strdup("--namespaces needs CAP_PERFMON; run as root");
 	if (place->tid > 0 && !has_capability(CAP_SYS_PTRACE) && !has_capability(CAP_PERFMON))
 		return g_strdup_printf(
 			"task %d is another user's, or privileged, so watching it needs CAP_SYS_PTRACE; %s", place->tid,
-			in_container() ? "start the container with --cap-add SYS_PTRACE" : "run as root");
+			in_first_pid_namespace() ? "run as root" : "start the container with --cap-add SYS_PTRACE");
 	if (lockdown && strstr(lockdown, "[confidentiality]"))
 		return g_strdup("the kernel is locked down; boot it with lockdown=integrity, or add :u to the event");
 	return g_strdup("permission denied, by the event's driver or a security module such as SELinux");
@@ -146,8 +99,6 @@ static const char *explain_unsupported(const struct live_event *event, int cause
 
 static char *explain(const struct live_event *event, const struct event_descriptor *place, int cause)
 {
-	struct rlimit files = { 0 };
-
 	switch (cause) {
 	case ENOSYS:
 		return seccomp_forbids() ? explain_permission(event, place)
@@ -164,10 +115,9 @@ static char *explain(const struct live_event *event, const struct event_descript
 	case EOPNOTSUPP:
 		return g_strdup(explain_unsupported(event, cause));
 	case EMFILE:
-		getrlimit(RLIMIT_NOFILE, &files);
 		return g_strdup_printf("each event takes a descriptor for every CPU and thread, and the limit is %ju; "
 				       "raise it with 'ulimit -Hn', or use -a",
-				       (uintmax_t)files.rlim_cur);
+				       (uintmax_t)limit_of(RLIMIT_NOFILE));
 	case EOVERFLOW:
 		return g_strdup_printf("kernel.perf_event_max_stack allows fewer frames; to raise it: "
 				       "sudo sysctl kernel.perf_event_max_stack=%u",

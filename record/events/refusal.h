@@ -5,9 +5,3 @@
 
 /** Set @error for the errno @cause, which opening @event on @place gave, and return false. */
 bool refusal_explain(const struct live_event *event, const struct event_descriptor *place, int cause, GError **error);
-
-/** Whether kernel.perf_event_paranoid keeps us from seeing the kernel. */
-bool paranoid_forbids_kernel(void);
-
-/** Whether we have @capability (CAP_...) where the kernel asks for it, which is outside any user namespace. */
-bool has_capability(unsigned capability);

@@ -8,7 +8,7 @@
 #include "record/off_cpu/waits.bpf.h"
 #include "record/rings/block.h"
 #include "record/target/clock.h"
-#include "record/target/proc.h"
+#include "record/target/privilege.h"
 
 #include <bpf/bpf.h>
 #include <sys/ioctl.h>
@@ -170,7 +170,7 @@ GBytes *off_cpu_collect_ended(struct off_cpu *off_cpu)
 /* We read the memory only of tasks that the user has named. */
 static bool may_look_at_sleepers(const struct off_cpu *off_cpu)
 {
-	return off_cpu->target->kind != TARGET_CPUS && proc_in_first_pid_namespace();
+	return off_cpu->target->kind != TARGET_CPUS && in_first_pid_namespace();
 }
 
 /* @sleepers is NULL if we may not look at them; else they are listed when first needed. */

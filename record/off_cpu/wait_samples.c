@@ -1,7 +1,7 @@
 #include "record/off_cpu/wait_samples.h"
 
 #include "record/off_cpu/sleeper.h"
-#include "record/target/proc.h"
+#include "record/target/privilege.h"
 
 /* The kernel stamps a sample within microseconds of its filter, unless a hypervisor takes the CPU in between. */
 #define STAMP_DISTANCE_MOST_NS 50000000
@@ -60,7 +60,7 @@ struct wait_samples *wait_samples_create(const struct header *header, const stru
 	struct wait_samples samples = {
 		.header = header,
 		.event = event,
-		.same_ids = proc_in_first_pid_namespace(),
+		.same_ids = in_first_pid_namespace(),
 		.unclaimed = g_tree_new_full(compare_dumps, NULL, free_dump, NULL),
 		.waiters = g_hash_table_new_full(NULL, NULL, NULL, free_waiter),
 	};

@@ -1,5 +1,7 @@
 #include "record/rings/budget.h"
 
+#include "record/events/pmu.h"
+
 #include <unistd.h>
 
 #define KB ((size_t)1 << 10)
@@ -45,6 +47,8 @@ static bool has_rate(const struct live_event *event, const struct sampling *samp
 void budget_request_describe(struct budget_request *request, const struct event_list *events,
 			     const struct sampling *sampling)
 {
+	const struct pmu *core = NULL;
+
 	request->frequency_hz = MIN(sampling->frequency_hz, sampling_max_hz());
 	request->dump_bytes = sampling->call_graph.dump_bytes;
 	request->has_chains = sampling->branch_filter || sampling->user_regs || sampling->intr_regs;
@@ -62,7 +66,12 @@ void budget_request_describe(struct budget_request *request, const struct event_
 			request->has_rateless = true;
 			continue;
 		}
-		request->rated_events++;
+
+		/* Each CPU of a hybrid machine has only one of its PMUs. */
+		bool is_hybrid = event->pmu && event->pmu->is_hybrid;
+
+		core = core ?: is_hybrid ? event->pmu : NULL;
+		request->rated_events += !is_hybrid || event->pmu == core;
 		if (event->terms.has_rate)
 			request->frequency_hz = MAX(request->frequency_hz, event->attr.sample_freq);
 	}

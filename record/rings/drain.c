@@ -151,14 +151,6 @@ static bool watch_all(struct drain *drain)
 	return watching;
 }
 
-static bool has_dumps(const struct header *header)
-{
-	for (size_t i = 0; i < header->events->len; i++)
-		if (event_has(header_event(header, i), PERF_SAMPLE_STACK_USER))
-			return true;
-	return false;
-}
-
 /* The time between samples, if every event's rate is low; else 0. */
 static int64_t choose_pause_us(const struct header *header)
 {
@@ -204,7 +196,7 @@ struct drain *drain_create(struct ring_set *rings, const struct header *header, 
 	OWNED(drain) drain = g_new0(struct drain, 1);
 
 	drain->rings = rings;
-	drain->dump_events = has_dumps(header) ? header : NULL;
+	drain->dump_events = opts->has_dumps ? header : NULL;
 	drain->pause_us = choose_pause_us(header);
 	drain->opts = *opts;
 	drain->opts.threads = opts->threads ? MIN(opts->threads, rings->samples->len)

@@ -21,6 +21,7 @@ struct drain_sink {
 struct drain_opts {
 	unsigned threads;	    /* 0 chooses by the number of CPUs */
 	unsigned realtime_priority; /* 0 takes the lowest, if we may */
+	bool has_dumps;
 	struct drain_sink sink;
 };
 
@@ -32,6 +33,5 @@ struct drain *drain_create(struct ring_set *rings, const struct header *header, 
 void drain_destroy(struct drain *drain);
 DEFINE_OWNED(drain)
 
-/** Make a round now, on the calling thread, even if the sink is full. The drain makes none of its own before the first
- * such call. */
+/** Make a round now, on this thread, even if the sink is full. The drain makes none before the first such call. */
 void drain_make_round(struct drain *drain);

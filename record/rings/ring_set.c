@@ -1,31 +1,25 @@
 #include "record/rings/ring_set.h"
 
 #include "format/record.h"
-#include "record/events/refusal.h"
+#include "record/target/privilege.h"
 #include "record/target/proc.h"
 
 #include <errno.h>
 #include <linux/capability.h>
 #include <sys/ioctl.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #define MLOCK_SETTING "/proc/sys/kernel/perf_event_mlock_kb"
 #define DEFAULT_MLOCK_KB 516
 
-static bool may_lock_freely(void)
-{
-	return has_capability(CAP_IPC_LOCK) || kernel_file_number(2, "/proc/sys/kernel/perf_event_paranoid") < 0;
-}
-
 size_t ring_memory_allowed(size_t cpu_count)
 {
-	struct rlimit limit;
+	rlim_t limit = limit_of(RLIMIT_MEMLOCK);
 
-	if (may_lock_freely() || getrlimit(RLIMIT_MEMLOCK, &limit) < 0 || limit.rlim_cur == RLIM_INFINITY)
+	if (has_capability(CAP_IPC_LOCK) || paranoid_level() < 0 || limit == RLIM_INFINITY)
 		return SIZE_MAX;
 
-	size_t per_cpu = kernel_file_number(DEFAULT_MLOCK_KB, MLOCK_SETTING) * 1024 + limit.rlim_cur / cpu_count;
+	size_t per_cpu = kernel_file_number(DEFAULT_MLOCK_KB, MLOCK_SETTING) * 1024 + limit / cpu_count;
 	size_t control_pages = 2 * (size_t)getpagesize();
 
 	return per_cpu > control_pages ? per_cpu - control_pages : 0;

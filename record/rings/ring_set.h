@@ -1,5 +1,4 @@
-/* The rings of a recording: on each CPU one for the side band, so that samples cannot crowd it out, and one for
- * samples. */
+/* The rings of a recording: on each CPU one for samples, and one for the side band, which they cannot crowd out. */
 #pragma once
 
 #include "record/events/list.h"

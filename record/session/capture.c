@@ -5,24 +5,15 @@
 #include "record/describe/kernel.h"
 #include "record/describe/tasks.h"
 #include "record/rings/budget.h"
-#include "record/target/proc.h"
+#include "record/target/privilege.h"
 
 #include <poll.h>
-#include <sys/resource.h>
 #include <time.h>
 
 /* The reader is woken early, so that the rest of the ring bridges its wait for a CPU. */
 #define WAKEUPS_PER_RING 4
 /* A long wait is recorded in parts, so that a file that is still being written has it too. */
 #define WAIT_PART_US INT64_C(1000000)
-
-static void raise_locked_memory_limit(void)
-{
-	struct rlimit limit;
-
-	if (getrlimit(RLIMIT_MEMLOCK, &limit) == 0)
-		setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
-}
 
 static void say_lowered_rate(const struct budget *budget, const struct budget_request *request)
 {
@@ -40,7 +31,7 @@ static bool apply_budget(const struct session_opts *opts, const struct target *t
 	struct sampling *sampling = opts->sampling;
 	size_t cpus = target->cpus->len;
 
-	raise_locked_memory_limit();
+	limit_raise(RLIMIT_MEMLOCK);
 
 	struct budget_request request = {
 		.cpus = cpus,
@@ -161,6 +152,14 @@ static bool samples_kernel(const struct capture *capture)
 	return false;
 }
 
+static bool takes_dumps(const struct capture *capture)
+{
+	for (size_t i = 0; i < capture->header->events->len; i++)
+		if (event_has(header_event(capture->header, i), PERF_SAMPLE_STACK_USER))
+			return true;
+	return false;
+}
+
 static struct module_watch *watch_modules(const struct capture *capture)
 {
 	const struct event *event = side_band_event(capture);
@@ -174,7 +173,7 @@ static struct module_watch *watch_modules(const struct capture *capture)
 
 static bool sees_outsiders(const struct capture *capture)
 {
-	return capture->target->kind == TARGET_CPUS && !proc_in_first_pid_namespace();
+	return capture->target->kind == TARGET_CPUS && !in_first_pid_namespace();
 }
 
 static struct feed *create_feed(const struct capture *capture)
@@ -201,7 +200,6 @@ struct capture *capture_create(const struct session_opts *opts, const struct tar
 	struct capture *capture = g_new0(struct capture, 1);
 	struct pipeline_opts pipeline_opts = {
 		.embed = opts->output.path ? opts->embed : EMBED_NONE,
-		.unwind = !opts->keep_stacks,
 		.kept_user_regs = opts->sampling->user_regs,
 		.join_stacks = opts->join_stacks,
 		.no_build_ids = opts->no_build_ids,
@@ -219,6 +217,8 @@ struct capture *capture_create(const struct session_opts *opts, const struct tar
 		return NULL;
 	}
 
+	pipeline_opts.unwind = takes_dumps(capture) && !opts->keep_stacks;
+	pipeline_opts.samples_kernel = samples_kernel(capture);
 	capture->pipeline = pipeline_create(capture->header, &pipeline_opts);
 	capture->modules = watch_modules(capture);
 	capture->feed = create_feed(capture);
@@ -259,7 +259,8 @@ static void describe_machine(struct capture *capture)
 bool capture_start(struct capture *capture, GError **error)
 {
 	const struct session_opts *opts = capture->opts;
-	struct drain_opts drain_opts = { opts->drain_threads, opts->realtime_priority, feed_sink(capture->feed) };
+	struct drain_opts drain_opts = { opts->drain_threads, opts->realtime_priority, takes_dumps(capture),
+					 feed_sink(capture->feed) };
 	struct stamp stamp = blank_stamp(capture);
 
 	capture->drain = drain_create(capture->rings, capture->header, &drain_opts, error);

@@ -1,12 +1,9 @@
 #include "record/session/crowd.h"
 
 #include "format/sample.h"
-#include "record/events/refusal.h"
 #include "record/rings/block.h"
+#include "record/target/privilege.h"
 #include "record/target/proc.h"
-
-#include <linux/capability.h>
-#include <sys/resource.h>
 
 /* For the files that are held, the workers and the output. */
 #define SPARE_DESCRIPTORS 400
@@ -23,35 +20,24 @@ struct crowd {
 	struct target cpus;
 	bool by_thread, inherits;
 	GMutex lock;
-	uint8_t *
-		members; /* enum membership, by pid or with `by_thread` by tid; pages that no id touches cost nothing */
+	/* enum membership, by pid or with `by_thread` by tid. Pages that no id touches cost nothing. */
+	uint8_t *members;
 	struct sample sample;
 };
 
 bool crowd_fits_descriptors(const struct target *target, size_t event_count)
 {
-	struct rlimit limit;
-
-	if (target->kind != TARGET_TASKS || getrlimit(RLIMIT_NOFILE, &limit) < 0)
-		return true;
-
 	size_t needed = target->threads->len * target->cpus->len * event_count;
 
-	if (needed + SPARE_DESCRIPTORS <= limit.rlim_cur)
+	if (target->kind != TARGET_TASKS || needed + SPARE_DESCRIPTORS <= limit_of(RLIMIT_NOFILE))
 		return true;
-	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
-	return needed + MIN(SPARE_DESCRIPTORS, limit.rlim_max / 2) <= limit.rlim_max;
-}
-
-static bool may_watch_cpus(void)
-{
-	return has_capability(CAP_PERFMON) || has_capability(CAP_SYS_ADMIN) ||
-	       kernel_file_number(2, "/proc/sys/kernel/perf_event_paranoid") <= 0;
+	limit_raise(RLIMIT_NOFILE);
+	return needed + MIN(SPARE_DESCRIPTORS, limit_of(RLIMIT_NOFILE) / 2) <= limit_of(RLIMIT_NOFILE);
 }
 
 struct crowd *crowd_create(const struct target *target, bool inherits)
 {
-	if (!may_watch_cpus())
+	if (paranoid_forbids(0))
 		return NULL;
 
 	struct crowd *crowd = g_new0(struct crowd, 1);

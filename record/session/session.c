@@ -313,17 +313,17 @@ static bool is_new_stop_request(struct session *session, int signal)
 	return true;
 }
 
-struct finisher {
+struct finishing {
 	struct pipeline *pipeline;
 	gint done;
 };
 
 static void *finish_pipeline(void *context)
 {
-	struct finisher *finisher = context;
+	struct finishing *finishing = context;
 
-	pipeline_finish(finisher->pipeline);
-	g_atomic_int_set(&finisher->done, true);
+	pipeline_finish(finishing->pipeline);
+	g_atomic_int_set(&finishing->done, true);
 	/* To wake the thread that waits for signals. */
 	kill(getpid(), SIGCHLD);
 	return NULL;
@@ -332,10 +332,10 @@ static void *finish_pipeline(void *context)
 /* Meanwhile one signal skips the names that are left, and a third gives up on an output that takes nothing. */
 static void finish_files(struct session *session)
 {
-	struct finisher finisher = { session->capture->pipeline };
-	GThread *thread = g_thread_new("rec-finish", finish_pipeline, &finisher);
+	struct finishing finishing = { session->capture->pipeline };
+	GThread *thread = g_thread_new("rec-finish", finish_pipeline, &finishing);
 
-	while (!g_atomic_int_get(&finisher.done)) {
+	while (!g_atomic_int_get(&finishing.done)) {
 		int signal = signals_next(session->signals, -1);
 
 		if (is_new_stop_request(session, signal) && ++session->interruptions > 2) {

@@ -41,8 +41,7 @@ struct session_opts {
 	struct synthesis_opts synthesis;
 	uint64_t ring_bytes; /* per CPU; 0 chooses */
 	unsigned drain_threads, realtime_priority;
-	GArray *toggles_ms;  /* unsigned, rising; or NULL. The events start disabled, and change at each of these times
-			      */
+	GArray *toggles_ms;  /* unsigned, rising; or NULL. The events start disabled, and change at each. */
 	const char *control; /* see control_create(); or NULL */
 	bool quiet;	     /* say nothing but errors */
 	struct session_hooks hooks;

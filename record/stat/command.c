@@ -2,8 +2,8 @@
 #include "record/commands.h"
 
 #include "common/cli/message.h"
-#include "record/events/refusal.h"
 #include "record/stat/run.h"
+#include "record/target/privilege.h"
 
 #include <errno.h>
 #include <fcntl.h>

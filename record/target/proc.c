@@ -5,10 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mount.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-#define FIRST_PID_NAMESPACE_INODE 0xeffffffcU
 
 static GArray *numbered_entries(const char *path)
 {
@@ -74,13 +71,6 @@ bool proc_may_inspect(pid_t tid)
 	char first;
 
 	return readlink(path, &first, sizeof(first)) >= 0 || errno != EACCES;
-}
-
-bool proc_in_first_pid_namespace(void)
-{
-	struct stat status;
-
-	return stat("/proc/self/ns/pid", &status) < 0 || status.st_ino == FIRST_PID_NAMESPACE_INODE;
 }
 
 bool proc_match_namespace(void)

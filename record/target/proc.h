@@ -25,9 +25,6 @@ bool proc_read_task(pid_t tid, struct proc_task *task);
 /** False for another user's task, and for one of our own that guards its memory, such as ssh-agent. */
 bool proc_may_inspect(pid_t tid);
 
-/** Whether our pids are those that the kernel uses itself. */
-bool proc_in_first_pid_namespace(void);
-
 /**
  * A process can be in a pid namespace and see the /proc of another, whose numbers mean other tasks. Then mount the
  * right one, for this process alone. Call it before there are threads. False, with errno, if that is not allowed.

@@ -2,6 +2,7 @@
 
 #include "common/cli/message.h"
 #include "record/bpf/unit.h"
+#include "record/target/privilege.h"
 #include "record/target/proc.h"
 #include "record/trace/settings.h"
 #include "record/trace/tracer.bpf.h"
@@ -50,7 +51,7 @@ static bool apply_settings(struct tracer *tracer, const struct tracer_opts *opts
 	};
 	struct stat namespace;
 
-	if (!proc_in_first_pid_namespace() && stat("/proc/self/ns/pid", &namespace) == 0) {
+	if (!in_first_pid_namespace() && stat("/proc/self/ns/pid", &namespace) == 0) {
 		settings.namespace_device = namespace.st_dev;
 		settings.namespace_inode = namespace.st_ino;
 	}

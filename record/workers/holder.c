@@ -2,11 +2,11 @@
 
 #include "common/machine/mapped.h"
 #include "common/objects/identity.h"
+#include "record/target/privilege.h"
 #include "record/workers/lookups.h"
 
 #include <inttypes.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
@@ -194,13 +194,12 @@ static void await_opener(struct holder *holder)
 struct holder *holder_create(bool keeps)
 {
 	struct holder *holder = g_new0(struct holder, 1);
-	struct rlimit descriptors = { 0 };
 
-	getrlimit(RLIMIT_NOFILE, &descriptors);
+	limit_raise(RLIMIT_NOFILE);
 	g_mutex_init(&holder->lock);
 	holder->keeps = keeps;
 	holder->our_vdso = build_id_of_image(own_vdso_image());
-	holder->fd_limit = MIN(descriptors.rlim_cur / 4, HOLDS_MAX);
+	holder->fd_limit = MIN(limit_of(RLIMIT_NOFILE) / 4, HOLDS_MAX);
 	holder->entries = g_hash_table_new_full(key_hash, key_equal, NULL, entry_free);
 	holder->unidentified = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, lookup_release);
 	holder->lookups = lookups_create(&holder->lock, take_hold, holder);

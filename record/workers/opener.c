@@ -205,8 +205,7 @@ static bool try_candidate(struct search *search, int candidate)
 	search->reply.content_hash = id.size ? 0 : hash_of(search->opener, fd, &status);
 	if (!id.size && !search->reply.content_hash)
 		return false;
-	/* The ancestor may have been root and the process not, so the paths in a user's file are followed as that user.
-	 */
+	/* The ancestor may have been root and the process not, so a user's file is parsed as that user. */
 	if (file->process_gone && !file->credentials.uid && status.st_uid)
 		file->credentials = (struct credentials){ .uid = status.st_uid, .gid = NOBODY };
 	file->lasting = is_packaged(search->path) && status.st_nlink && !search->reply.has_root;

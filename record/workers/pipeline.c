@@ -54,8 +54,7 @@ static void update_overload(struct pipeline *pipeline)
 	g_atomic_int_set(&pipeline->overloaded, pipeline->hurried || pipeline->backlog_bytes > limit);
 }
 
-/* Nothing can be done with a block before its round has ended, and waking for a small round costs more than the round.
- */
+/* Nothing can be done with a block before its round has ended, and a small round is not worth a wake-up. */
 static bool is_worth_waking(const struct pipeline *pipeline, enum command_kind kind)
 {
 	if (kind != COMMAND_END_ROUND)
@@ -135,7 +134,7 @@ struct pipeline *pipeline_create(const struct header *header, const struct pipel
 	pipeline->context = (struct processor_context){
 		.header = header,
 		.opts = &pipeline->opts,
-		.holder = holder_create(opts->embed != EMBED_NONE || processor_unwinds(header, opts)),
+		.holder = holder_create(opts->embed != EMBED_NONE || opts->unwind),
 		.finisher = finisher_create(opts, &pipeline->failed),
 		.overloaded = &pipeline->overloaded,
 		.failed = &pipeline->failed,
@@ -231,7 +230,7 @@ static bool await_commands(struct pipeline *pipeline, int64_t deadline_us, bool 
 void pipeline_finish(struct pipeline *pipeline)
 {
 	const volatile sig_atomic_t *interruptions = pipeline->opts.interruptions;
-	const sig_atomic_t before = interruptions ? *interruptions : 0;
+	const sig_atomic_t before = *interruptions;
 	struct namer *namer = finisher_namer(pipeline->context.finisher);
 	struct progress progress = progress_begin("embedding names");
 
@@ -239,7 +238,7 @@ void pipeline_finish(struct pipeline *pipeline)
 	pipeline_end_file(pipeline);
 	for (;;) {
 		int64_t deadline_us = g_get_monotonic_time() + PATIENCE_US;
-		bool interrupted = interruptions && *interruptions != before;
+		bool interrupted = *interruptions != before;
 		uint64_t done, total;
 
 		if (interrupted)

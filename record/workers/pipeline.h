@@ -25,6 +25,7 @@ enum embed_level {
 
 struct pipeline_opts {
 	enum embed_level embed;
+	bool samples_kernel;
 	/*
 	 * Turn stack dumps into call chains. In the file, an event with STACK_USER then has CALLCHAIN instead, and of
 	 * its user registers only `kept_user_regs`.
@@ -32,16 +33,15 @@ struct pipeline_opts {
 	bool unwind;
 	uint64_t kept_user_regs;
 	bool join_stacks;
-	/* Optional, and called on the pipeline's thread: with each finished record, file or not, and after each round.
-	 */
+	/* Optional, on the pipeline's thread: with each finished record, file or not, and after each round. */
 	bool (*record)(void *context, const struct record *record); /* false makes pipeline_failed() true */
 	void (*idle)(void *context);
 	void *context;
 	bool no_build_ids;  /* leave the header without them */
 	bool all_build_ids; /* of what was mapped, sampled or not */
 	bool quiet;	    /* show no progress */
-	const volatile sig_atomic_t
-		*interruptions; /* if it changes during pipeline_finish(), embedding stops; or NULL */
+	/* If it changes during pipeline_finish(), embedding stops. */
+	const volatile sig_atomic_t *interruptions;
 };
 
 struct file_summary {
@@ -55,8 +55,7 @@ struct pipeline_file {
 	int fd; /* empty, and the caller's: keep it open until `finished` */
 	bool pipe;
 	int zstd_level;
-	/** Called once, on one of the pipeline's threads and in the order of the files. @error is NULL if all went
-	 * well. */
+	/** Called once, on a thread of the pipeline's, in the order of the files. @error may be NULL. */
 	void (*finished)(void *context, const struct file_summary *summary, const GError *error);
 	void *context;
 };

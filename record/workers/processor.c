@@ -32,14 +32,6 @@ struct processor {
 	size_t renewed_count; /* of the objects */
 };
 
-bool processor_unwinds(const struct header *header, const struct pipeline_opts *opts)
-{
-	for (size_t i = 0; i < header->events->len; i++)
-		if (event_has(header_event(header, i), PERF_SAMPLE_STACK_USER))
-			return opts->unwind;
-	return false;
-}
-
 static bool is_overloaded(void *processor)
 {
 	return g_atomic_int_get(((struct processor *)processor)->context.overloaded);
@@ -71,12 +63,7 @@ static void prepare_kernel_names(struct processor *processor)
 				       .build_id = build_id_of_running_kernel(),
 				       .release = header_string(header, FEATURE_OSRELEASE) };
 
-	for (size_t i = 0; i < header->events->len; i++) {
-		if (!header_event(header, i)->attr.exclude_kernel && !event_is_dummy(header_event(header, i))) {
-			finisher_prepare(processor->context.finisher, object_table_intern(processor->objects, &kernel));
-			return;
-		}
-	}
+	finisher_prepare(processor->context.finisher, object_table_intern(processor->objects, &kernel));
 }
 
 struct processor *processor_create(const struct processor_context *context)
@@ -87,11 +74,11 @@ struct processor *processor_create(const struct processor_context *context)
 	processor->context = *context;
 	processor->objects = object_table_create();
 	processor->renewed_us = g_get_monotonic_time();
-	if (context->opts->embed != EMBED_NONE)
+	if (context->opts->embed != EMBED_NONE && context->opts->samples_kernel)
 		prepare_kernel_names(processor);
 	processor->order = order_create(context->header);
 	processor->rules = rule_client_create(context->holder, is_overloaded, processor);
-	if (processor_unwinds(context->header, context->opts))
+	if (context->opts->unwind)
 		opts.unwinder = processor->unwinder =
 			unwinder_create(&(struct unwinder_opts){ .provide = rule_client_answer,
 								 .provider = processor->rules,

@@ -29,6 +29,3 @@ void processor_end_file(struct processor *processor);
 
 /** 0 without a file. */
 uint64_t processor_file_size(const struct processor *processor);
-
-/** Whether events of @header have stack dumps that @opts wants unwound. */
-bool processor_unwinds(const struct header *header, const struct pipeline_opts *opts);

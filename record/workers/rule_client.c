@@ -99,8 +99,7 @@ static struct seat *seat_for(struct rule_client *client, const struct object *ob
 	return seat->worker ? seat : NULL;
 }
 
-/* False if there is no time to wait. Otherwise the answer has come, or the object is given up and the seat is vacant.
- */
+/* False if there is no time to wait. Otherwise the answer has come, or the object is given up and the seat vacant. */
 static bool await_answer(struct rule_client *client, struct seat *seat, struct rule_answer *answer)
 {
 	AUTO_MESSAGE reply = MESSAGE_INIT;

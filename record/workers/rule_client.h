@@ -13,8 +13,7 @@ void rule_client_destroy(struct rule_client *client);
 /** The context is a struct rule_client. */
 rule_provider rule_client_answer;
 
-/** End the workers that were last asked before @time_us, and with them their hold on files. Others start when needed.
- */
+/** End the workers that were last asked before @time_us, and with them their hold on files. Others start as needed. */
 void rule_client_retire(struct rule_client *client, int64_t time_us);
 
 /** Refer to the like objects of another table from now on. */

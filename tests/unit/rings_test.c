@@ -1,6 +1,7 @@
 #include "format/put.h"
 #include "format/sample.h"
 #include "record/describe/tasks.h"
+#include "record/events/pmu.h"
 #include "record/rings/budget.h"
 
 #include <setjmp.h>
@@ -147,6 +148,18 @@ static void the_locked_memory_is_blamed_only_where_it_is_short(G_GNUC_UNUSED voi
 	assert_true(budget_choose(&request).limited_by_ring);
 }
 
+static void the_pmus_of_a_hybrid_cpu_share_one_rate(G_GNUC_UNUSED void **state)
+{
+	const struct pmu cores[2] = { { .is_hybrid = true }, { .is_hybrid = true } };
+	OWNED(event_list) events = event_list_create();
+	struct budget_request request = { 0 };
+
+	for (size_t i = 0; i < 2; i++)
+		event_list_add(events, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, "cycles")->pmu = &cores[i];
+	budget_request_describe(&request, events, &(struct sampling){ 0 });
+	assert_int_equal(request.rated_events, 1);
+}
+
 static void lines_of_maps_keep_awkward_paths(G_GNUC_UNUSED void **state)
 {
 	char file[] = "7f00-9f00 r-xp 00002000 fe:0a 1234      /a b\\012c (deleted)";
@@ -174,6 +187,7 @@ int main(void)
 		cmocka_unit_test(the_users_rate_is_kept),
 		cmocka_unit_test(rings_fit_the_locked_memory),
 		cmocka_unit_test(the_locked_memory_is_blamed_only_where_it_is_short),
+		cmocka_unit_test(the_pmus_of_a_hybrid_cpu_share_one_rate),
 		cmocka_unit_test(lines_of_maps_keep_awkward_paths),
 	};
 
