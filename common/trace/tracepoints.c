@@ -126,6 +126,15 @@ struct tracepoint *tracepoints_find(struct tracepoints *tracepoints, const struc
 	return known->tracepoint;
 }
 
+char *tracepoints_event_name(struct tracepoints *tracepoints, const struct event *event)
+{
+	g_autofree char *unnamed = event_default_name(&event->attr);
+	const struct tracepoint *tracepoint =
+		g_str_equal(event->name, unnamed) ? tracepoints_find(tracepoints, event) : NULL;
+
+	return tracepoint ? g_strdup(tracepoint_name(tracepoint)) : escape_name(event->name);
+}
+
 const char *tracepoint_name(const struct tracepoint *tracepoint)
 {
 	return tracepoint->name;

@@ -24,6 +24,9 @@ DEFINE_OWNED(tracepoints)
 /** NULL if @event is no tracepoint or the recording lacks its format. Fast enough to call for each sample. */
 struct tracepoint *tracepoints_find(struct tracepoints *tracepoints, const struct event *event);
 
+/** What to call any event, escaped: a tracepoint that the recording does not name is named from its format. */
+char *tracepoints_event_name(struct tracepoints *tracepoints, const struct event *event);
+
 /** "sched:sched_switch". */
 const char *tracepoint_name(const struct tracepoint *tracepoint);
 

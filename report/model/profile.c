@@ -1,6 +1,6 @@
 #include "report/model/profile.h"
 
-#include "common/cli/escape.h"
+#include "common/trace/tracepoints.h"
 #include "format/features.h"
 #include "report/model/payload_text.h"
 #include "report/model/row_table.h"
@@ -102,10 +102,12 @@ static void learn_events(struct profile *profile)
 {
 	const struct header *header = reader_header(stream_reader(profile->tables->stream));
 	GArray *ids = profile->tables->event_ids;
+	OWNED(tracepoints) tracepoints = tracepoints_create(header, NULL, NULL);
 
 	while (ids->len < header->events->len) {
 		const struct event *event = header_event(header, ids->len);
-		g_autofree char *name = escape_name(profile->inputs->opts->wall ? "wall-time" : event->name);
+		g_autofree char *name = profile->inputs->opts->wall ? g_strdup("wall-time")
+								    : tracepoints_event_name(tracepoints, event);
 		uint32_t leader =
 			event->leader < ids->len ? g_array_index(ids, uint32_t, event->leader) : profile->events->len;
 		uint32_t id = add_event(profile, name, &event->attr, leader);

@@ -1,6 +1,5 @@
 #include "report/views/script/printer.h"
 
-#include "common/cli/escape.h"
 #include "format/features.h"
 
 #define NAME_FIELDS (FIELD_SYM | FIELD_SYMOFF | FIELD_DSO | FIELD_DSOFF)
@@ -62,15 +61,6 @@ static void choose_places(struct printer *printer, const struct event *event, st
 	layout->shows_chain = layout->frames && event_has(event, PERF_SAMPLE_CALLCHAIN);
 }
 
-static char *event_label(struct printer *printer, const struct event *event)
-{
-	g_autofree char *unnamed = event_default_name(&event->attr);
-	const struct tracepoint *tracepoint =
-		g_str_equal(event->name, unnamed) ? tracepoints_find(printer->tracepoints, event) : NULL;
-
-	return tracepoint ? g_strdup(tracepoint_name(tracepoint)) : escape_name(event->name);
-}
-
 static void align_names(struct printer *printer)
 {
 	g_autoptr(GPtrArray) labels = g_ptr_array_new_with_free_func(g_free);
@@ -79,7 +69,7 @@ static void align_names(struct printer *printer)
 	for (unsigned i = 0; i < printer->layouts->len; i++) {
 		const struct event *event = header_event(printer->header, i);
 
-		g_ptr_array_add(labels, event_label(printer, event));
+		g_ptr_array_add(labels, tracepoints_event_name(printer->tracepoints, event));
 		if (!event_is_dummy(event))
 			width = MAX(width, strlen(labels->pdata[i]));
 	}
