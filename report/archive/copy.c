@@ -6,6 +6,7 @@
 #include "format/features.h"
 #include "format/preamble.h"
 #include "format/put.h"
+#include "report/archive/foreign.h"
 #include "report/archive/lost_features.h"
 #include "report/archive/new_file.h"
 
@@ -207,9 +208,17 @@ bool copy_to_file(const struct input_opts *input, const char *path, struct copy_
 	opts.fd = file->fd;
 	opts.pipe = file->is_stream;
 
-	OWNED(hits) hits = copy_recording(inputs, 0, &opts, &samples, error);
+	const struct header *header = inputs_peek(inputs, error);
 
-	if (!hits || !new_file_keep(file, error))
+	if (!header)
+		return false;
+
+	bool is_foreign = header->swapped && !opts.embed;
+	OWNED(hits) hits = is_foreign ? NULL : copy_recording(inputs, 0, &opts, &samples, error);
+
+	if (is_foreign ? !foreign_repair(inputs->list->pdata[0], inputs->peeked, file->fd, &samples, error) : !hits)
+		return false;
+	if (!new_file_keep(file, error))
 		return false;
 	if (!input->quiet)
 		say("wrote %" G_GUINT64_FORMAT " samples to '%s'", samples, path);

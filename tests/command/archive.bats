@@ -211,6 +211,33 @@ kill_perf() {
 	[ ! -e other.data ]
 }
 
+# big_endian SIZE VALUE...
+big_endian() {
+	local size=$1
+	shift
+	printf '%b' "$(printf "%0$((2 * size))x" "$@" | sed 's/../\\x&/g')"
+}
+
+@test "rep repair takes what a killed perf of the other byte order left" {
+	{
+		printf 2ELIFREP
+		big_endian 8 104 80 104 80 184 0 0 0 0 0 0 0 # one event, and no size of the data
+		big_endian 4 1 64
+		big_endian 8 0 1000 3 0 0 0 0 0 0 # cpu-clock, with the ip and the thread
+		for ip in 4096 8192 12288; do
+			big_endian 4 9
+			big_endian 2 2 24
+			big_endian 8 $ip
+			big_endian 4 7 7
+		done
+	} | head -c -5 >perf.data
+	run -0 "$REP" repair -o repaired.data
+	assert_contains "$output" "wrote 2 samples"
+	assert_equal "$("$REP" script -q -F ip -i repaired.data 2>&1 | xargs)" "1000 2000"
+	require_perf
+	for perf in "${PERFS[@]}"; do assert_equal "$("$perf" script -F ip -i repaired.data | xargs)" "1000 2000"; done
+}
+
 @test "every perf reads every recording of the corpus once it is repaired" {
 	require_perf
 	[ -f "$CORPUS/MANIFEST.tsv" ] || skip "no corpus in $CORPUS"

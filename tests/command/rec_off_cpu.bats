@@ -42,6 +42,13 @@ percent_of_own() {
 	assert_between "$("$REP" export --wall --format folded | awk '/;.*;stay_parked/ && !/\[cut\]/ { sum += $NF } END { print sum / 1e9 }')" 0.6 60
 }
 
+@test "one long wait is not too few samples" {
+	require_waits
+	"$REC" -q --off-cpu -F 4000 -- sleep 1
+	run "$REP" check --wall
+	refute_contains "$output" "too few"
+}
+
 @test "--wall says what a recording lacks, and --off-cpu what it needs" {
 	build_workload split
 	"$REC" -q -- ./split 0.02

@@ -23,7 +23,7 @@ struct outline *outline_create(const struct report *report, struct snapshot *sna
 				     .layout = &report->layout,
 				     .groups = report_groups(report, snapshot->profile),
 				     .entries = g_ptr_array_new(),
-				     .lines = g_array_new(FALSE, FALSE, sizeof(struct outline_line)) };
+				     .lines = growing_array_new(sizeof(struct outline_line)) };
 	if (!outline->groups->len)
 		return outline;
 
@@ -34,7 +34,8 @@ struct outline *outline_create(const struct report *report, struct snapshot *sna
 	opts.keep = scope.comm ? is_in_scope : NULL;
 	opts.keep_data = &outline->scope;
 	outline->histogram = histogram_create(snapshot->profile, snapshot->labels, &opts);
-	outline->table = table_fit(outline->histogram, &(struct table_opts){ 0 }, outline->histogram->entries->len);
+	outline->table = table_fit(outline->histogram, &(struct table_opts){ .open_ended = true },
+				   outline->histogram->entries->len);
 	if (opts.graphs)
 		outline->branches = branches_create(outline->histogram, report->opts.graph.callers_first == CHOICE_YES,
 						    report->opts.graph.least_percent);
@@ -109,12 +110,13 @@ static bool passes(struct outline *outline, const struct sieve *sieve, const str
 void outline_sift(struct outline *outline, const struct sieve *sieve)
 {
 	g_autoptr(GString) scratch = g_string_new(NULL);
+	bool passes_all = !sieve->object && !sieve->kernel_only && !sieve->search && sieve->least_percent <= 0;
 
 	g_ptr_array_set_size(outline->entries, 0);
 	for (size_t i = 0; outline->histogram && i < outline->histogram->entries->len; i++) {
 		const struct entry *entry = histogram_entry(outline->histogram, i);
 
-		if (passes(outline, sieve, entry, scratch))
+		if (passes_all || passes(outline, sieve, entry, scratch))
 			g_ptr_array_add(outline->entries, (gpointer)entry);
 	}
 	outline_relist(outline);

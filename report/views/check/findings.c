@@ -14,18 +14,22 @@ enum name_verdict {
 	NAME_HIDDEN
 };
 
-static guint hash_culprit(const void *data)
+/* Each section of a module is an object, and they share one interned name. */
+static const void *identity_of(const struct culprit *culprit)
 {
-	const struct culprit *culprit = data;
+	return culprit->object->kind == OBJECT_MODULE ? (const void *)culprit->object->name : culprit->object;
+}
 
-	return culprit->object->id * CUT_CAUSE_COUNT + culprit->cut;
+static guint hash_culprit(const void *culprit)
+{
+	return g_direct_hash(identity_of(culprit));
 }
 
 static gboolean culprits_equal(const void *left, const void *right)
 {
 	const struct culprit *a = left, *b = right;
 
-	return a->object == b->object && a->cut == b->cut;
+	return identity_of(a) == identity_of(b) && a->cut == b->cut;
 }
 
 struct findings *findings_create(struct inputs *inputs, const struct locations *locations)
@@ -128,18 +132,32 @@ void findings_examine_chain(struct findings *findings, const struct specimen *sp
 		blame(finding, object, CUT_NONE, specimen->weight);
 }
 
+/* While a thread runs. 0 if the event does not come at even steps of time. */
+static double samples_per_ns(const struct perf_event_attr *attr)
+{
+	if (attr && attr->freq)
+		return attr->sample_freq / 1e9;
+	return attr && attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK
+		       ? 1.0 / attr->sample_period
+		       : 0;
+}
+
 /* The samples that would have been taken while the kernel held the event back. */
 static uint64_t estimate_throttled(const struct extent *extent)
 {
-	const struct perf_event_attr *attr = extent->attr;
 	const struct losses *losses = extent->losses;
-	double per_ns = extent->duration_ns ? (double)losses->samples / extent->duration_ns : 0;
+	double per_ns = samples_per_ns(extent->attr);
 
-	if (attr && attr->freq)
-		per_ns = attr->sample_freq / 1e9;
-	else if (attr && attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK)
-		per_ns = 1.0 / attr->sample_period;
+	if (!(per_ns > 0) && extent->duration_ns)
+		per_ns = (double)losses->samples / extent->duration_ns;
 	return MAX(losses->throttles, (uint64_t)MIN(losses->throttled_ns * per_ns, 1e18));
+}
+
+/* Waits are measured, not sampled. Few samples do no harm where even all of them would be little running time. */
+static bool is_nearly_all_waiting(const struct findings *findings, const struct extent *extent)
+{
+	return findings->inputs->opts->wall &&
+	       100.0 * extent->samples < DISTORTING_PERCENT * samples_per_ns(extent->attr) * extent->period;
 }
 
 void findings_count_losses(struct findings *findings, const struct extent *extent)
@@ -150,7 +168,8 @@ void findings_count_losses(struct findings *findings, const struct extent *exten
 
 	findings->samples = extent->samples;
 	findings->of[FINDING_FEW_SAMPLES].total = 1;
-	findings->of[FINDING_FEW_SAMPLES].weight = extent->samples < (extent->attr ? ENOUGH_SAMPLES : 1);
+	findings->of[FINDING_FEW_SAMPLES].weight =
+		extent->samples < (extent->attr && !is_nearly_all_waiting(findings, extent) ? ENOUGH_SAMPLES : 1);
 	findings->of[FINDING_LOST].weight = lost;
 	findings->of[FINDING_LOST].total = losses->samples + lost;
 	findings->of[FINDING_THROTTLED].weight = throttled;
@@ -165,6 +184,7 @@ static struct extent extent_of(const struct profile *profile)
 		const struct profile_event *event = &g_array_index(profile->events, struct profile_event, i);
 
 		extent.samples += event->samples;
+		extent.period += event->period;
 		if (!extent.attr && event->samples && event_is_sampled(&event->attr))
 			extent.attr = &event->attr;
 	}

@@ -64,6 +64,7 @@ void findings_examine_chain(struct findings *findings, const struct specimen *sp
 struct extent {
 	const struct losses *losses;
 	uint64_t samples; /* that passed the filters */
+	uint64_t period;  /* of those */
 	uint64_t duration_ns;
 	const struct perf_event_attr *attr; /* of an event that samples rather than traces, or NULL if none does */
 };

@@ -11,7 +11,7 @@
 struct evidence {
 	struct inputs *inputs;
 	const struct locations *locations;
-	uint64_t samples, stride;
+	uint64_t samples, period, stride;
 	uint64_t first_time, last_time;
 	GPtrArray *kept; /* struct kept_sample */
 };
@@ -124,6 +124,7 @@ void evidence_add_sample(struct evidence *evidence, const struct stream_item *it
 {
 	struct kept_sample *kept;
 
+	evidence->period += item->sample->period;
 	if (G_LIKELY(evidence->samples++ & (evidence->stride - 1)))
 		return;
 	evidence->first_time = evidence->kept->len ? MIN(evidence->first_time, item->sample->time) : item->sample->time;
@@ -143,7 +144,8 @@ void evidence_add_sample(struct evidence *evidence, const struct stream_item *it
 
 void warn_if_stream_distorted(struct evidence *evidence, const struct losses *losses)
 {
-	struct extent extent = { losses, evidence->samples, evidence->last_time - evidence->first_time };
+	struct extent extent = { losses, evidence->samples, evidence->period,
+				 evidence->last_time - evidence->first_time };
 	OWNED(findings) findings = NULL;
 
 	if (evidence->inputs->opts->quiet || !evidence->samples)

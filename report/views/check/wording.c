@@ -102,7 +102,9 @@ static const char *naming_cure(const struct findings *findings, const struct obj
 {
 	if (object->kind == OBJECT_UNKNOWN || object->kind == OBJECT_DATA)
 		return "record with rec, which gives mappings a ring of their own";
-	if (object->kind == OBJECT_KERNEL || object->kind == OBJECT_MODULE)
+	if (object->kind == OBJECT_MODULE)
+		return "rep --debug-dir DIR with the folder of its .ko, or run rep archive where it was recorded";
+	if (object->kind == OBJECT_KERNEL)
 		return "rep --kallsyms FILE or rep --vmlinux FILE, or run rep archive where it was recorded";
 	if (symbolizer_naming(findings->inputs->symbolizer, object).state == NAMING_MISSING)
 		return "rep --symfs DIR or rep buildid-cache --add FILE, or run rep archive where it was recorded";

@@ -63,7 +63,9 @@ struct table table_fit(struct histogram *histogram, const struct table_opts *opt
 			continue;
 
 		int fixed = opts->widths ? (int)opts->widths[i] : 0;
-		int usual = column->key			? widest_value(histogram, column, entry_count)
+		bool is_open = opts->open_ended && i + 1 == histogram->opts.layout->count && column->key &&
+			       column->key != &sort_key_of_fields && !column->key->kind->right_aligned;
+		int usual = column->key			? widest_value(histogram, column, is_open ? 0 : entry_count)
 			    : is_count(column->measure) ? COUNT_WIDTH
 							: SHARE_WIDTH;
 

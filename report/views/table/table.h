@@ -8,6 +8,7 @@ struct table_opts {
 	uint32_t elided;       /* a bit for each column of the layout that is not shown */
 	bool colour;
 	const unsigned *widths; /* NULL, or for each column: what to cut or pad it to, or 0 to fit it */
+	bool open_ended;	/* the last column is not measured, which would demangle every name */
 };
 
 struct table {
