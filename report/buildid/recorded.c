@@ -44,7 +44,8 @@ static void collect_listed(struct collection *collection, struct inputs *inputs,
 
 static bool collect_sampled(struct collection *collection, struct inputs *inputs, GError **error)
 {
-	OWNED(profile) profile = profile_load(inputs, &(struct profile_opts){ .stacks = true }, error);
+	OWNED(profile)
+	profile = profile_load(inputs, &(struct profile_opts){ .stacks = true, .nameless = true }, error);
 	g_autoptr(GHashTable) objects = g_hash_table_new(NULL, NULL);
 
 	for (location_id id = 0; profile && id < locations_count(profile->locations); id++) {

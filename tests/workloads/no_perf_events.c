@@ -18,7 +18,8 @@ int main(int argc, char **argv)
 	};
 	struct sock_fprog filter = { sizeof(steps) / sizeof(*steps), steps };
 
-	if (argc > 1 && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0)
+	if (argc > 1 && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+	    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0)
 		execvp(argv[1], argv + 1);
 	perror("no_perf_events");
 	return 126;
