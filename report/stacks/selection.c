@@ -116,7 +116,7 @@ static void *load_side(void *pointer)
 static bool load_sides(struct selection *selection, const struct profile_opts *needs, GError **error)
 {
 	struct loading new = { selection, *needs }, old = { selection->old, *needs };
-	GThread *thread = selection->old ? g_thread_new("old", load_side, &old) : NULL;
+	GThread *thread = selection->old ? g_thread_new("rep-old", load_side, &old) : NULL;
 
 	load_side(&new);
 	if (thread)
@@ -168,7 +168,7 @@ struct selection *selection_load(const struct selection_opts *opts, GPtrArray *o
 
 	if (old_paths && !choose_events(selection->old, opts->event ?: plain, error))
 		return NULL;
-	selection->judge = g_thread_new("judge", describe_faults, selection);
+	selection->judge = g_thread_new("rep-judge", describe_faults, selection);
 	return g_steal_pointer(&selection);
 }
 

@@ -17,6 +17,7 @@ struct scenario {
 	size_t runs;
 	double limit_percent;
 	double slowdown, first_function_slowdown; /* of the new side */
+	double kernel_burst; /* the share that the last function, the kernel's, gains in every other run */
 };
 
 static double draw_normal(GRand *random)
@@ -50,8 +51,9 @@ static void draw_side(GRand *random, const struct scenario *scenario, bool is_ne
 		*total = (struct weight){ 0 };
 		for (size_t function = 0; function < FUNCTIONS; function++) {
 			double own = 1 + (is_new && function == 0) * scenario->first_function_slowdown;
-			uint64_t samples = draw_poisson(random, scenario->samples * speed * own / harmonic /
-									(double)(function + 1));
+			bool bursts = function == FUNCTIONS - 1 && scenario->kernel_burst > 0 && g_rand_boolean(random);
+			double share = own / harmonic / (double)(function + 1) + bursts * scenario->kernel_burst;
+			uint64_t samples = draw_poisson(random, scenario->samples * speed * share);
 
 			weights[function * scenario->runs + run] = (struct weight){ samples, samples * PERIOD };
 			weight_add(total, weights[function * scenario->runs + run]);
@@ -64,13 +66,14 @@ static unsigned count_verdicts(struct scenario scenario, enum outcome outcome)
 	g_autoptr(GRand) random = g_rand_new_with_seed(1);
 	struct weight old_weights[(FUNCTIONS + 1) * RUNS_MAX], new_weights[(FUNCTIONS + 1) * RUNS_MAX];
 	struct side_weights old = { old_weights, scenario.runs }, new = { new_weights, scenario.runs };
+	const bool in_kernel[FUNCTIONS] = { [FUNCTIONS - 1] = true };
 	unsigned count = 0;
 
 	for (unsigned trial = 0; trial < TRIALS; trial++) {
 		draw_side(random, &scenario, false, old_weights);
 		draw_side(random, &scenario, true, new_weights);
 
-		OWNED(comparison) comparison = comparison_create(old, new, FUNCTIONS);
+		OWNED(comparison) comparison = comparison_create(old, new, in_kernel, FUNCTIONS);
 
 		count += comparison_judge(comparison, scenario.limit_percent).outcome == outcome;
 	}
@@ -81,8 +84,9 @@ static unsigned count_verdicts(struct scenario scenario, enum outcome outcome)
 static void identical_builds_pass_99_times_in_100(G_GNUC_UNUSED void **state)
 {
 	static const struct scenario scenarios[] = {
-		{ 200, 0, 1 },	   { 4000, 0.03, 1 },  { 400000, 0.03, 1 }, { 4000, 0.03, 2 },
-		{ 4000, 0.15, 3 }, { 400000, 0.1, 3 }, { 200, 0, 5 },	    { 4000, 0.3, 5 },
+		{ 200, 0, 1 },	   { 4000, 0.03, 1 }, { 400000, 0.03, 1 },
+		{ 4000, 0.03, 2 }, { 4000, 0.15, 3 }, { 400000, 0.1, 3 },
+		{ 200, 0, 5 },	   { 4000, 0.3, 5 },  { 2000, 0.01, 1, .kernel_burst = 0.07 },
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(scenarios); i++)

@@ -124,8 +124,8 @@ struct live *live_start(struct inputs *inputs, const struct live_opts *opts)
 	g_mutex_init(&live->lock);
 	g_cond_init(&live->changed);
 	live->batch = profile_create(inputs, &opts->profile);
-	live->reader = g_thread_new("read", read_stream, live);
-	live->ticker = g_thread_new("tick", tick, live);
+	live->reader = g_thread_new("rep-read", read_stream, live);
+	live->ticker = g_thread_new("rep-tick", tick, live);
 	return live;
 }
 

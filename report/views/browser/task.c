@@ -22,7 +22,7 @@ struct task *task_start(void (*work)(void *context), void *context)
 	struct task *task = g_new(struct task, 1);
 
 	*task = (struct task){ .work = work, .context = context, .ended = g_async_queue_new() };
-	task->thread = g_thread_new("task", run_task, task);
+	task->thread = g_thread_new("rep-task", run_task, task);
 	return task;
 }
 

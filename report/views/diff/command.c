@@ -118,9 +118,12 @@ static struct comparison *compare(struct captions *captions, const struct select
 	size_t functions = captions_count(captions);
 	g_autofree struct weight *old_weights = weigh_side(old, old_ids, functions);
 	g_autofree struct weight *new_weights = weigh_side(new, new_ids, functions);
+	g_autofree bool *in_kernel = g_new(bool, functions);
 
+	for (caption_id id = 0; id < functions; id++)
+		in_kernel[id] = captions_at(captions, id)->kind == CAPTION_KERNEL;
 	return comparison_create((struct side_weights){ old_weights, old->inputs->list->len },
-				 (struct side_weights){ new_weights, new->inputs->list->len }, functions);
+				 (struct side_weights){ new_weights, new->inputs->list->len }, in_kernel, functions);
 }
 
 static int say_verdict(const struct difference *difference)

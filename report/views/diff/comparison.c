@@ -22,14 +22,15 @@ static int compare_changes(gconstpointer left, gconstpointer right)
 	return (a < b) - (a > b);
 }
 
-struct comparison *comparison_create(struct side_weights old, struct side_weights new, size_t functions)
+struct comparison *comparison_create(struct side_weights old, struct side_weights new, const bool *in_kernel,
+				     size_t functions)
 {
 	struct comparison *comparison = g_new0(struct comparison, 1);
 	struct change *total = &comparison->total;
 	double samples = 0;
 
 	total->in = estimate_both(old, new, functions);
-	total->noise = noise_of(&total->in, &total->in, 1);
+	total->noise = noise_of(&total->in, &total->in, 1, false);
 	comparison->changes = g_array_new(FALSE, FALSE, sizeof(struct change));
 	for (uint32_t function = 0; function < functions; function++) {
 		struct change change = { function, estimate_both(old, new, function) };
@@ -41,7 +42,8 @@ struct comparison *comparison_create(struct side_weights old, struct side_weight
 	for (size_t i = 0; i < comparison->changes->len; i++) {
 		struct change *change = &g_array_index(comparison->changes, struct change, i);
 
-		change->noise = noise_of(&change->in, &total->in, samples_of(change) / samples);
+		change->noise =
+			noise_of(&change->in, &total->in, samples_of(change) / samples, in_kernel[change->function]);
 	}
 	g_array_sort(comparison->changes, compare_changes);
 	return comparison;

@@ -26,7 +26,9 @@ struct comparison {
 	GArray *changes; /* struct change, the largest first; none for a function without samples */
 };
 
-struct comparison *comparison_create(struct side_weights old, struct side_weights new, size_t functions);
+/** @in_kernel is by function. What the kernel does for a program depends on the state of memory and of the caches. */
+struct comparison *comparison_create(struct side_weights old, struct side_weights new, const bool *in_kernel,
+				     size_t functions);
 void comparison_destroy(struct comparison *comparison);
 DEFINE_OWNED(comparison)
 

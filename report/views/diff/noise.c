@@ -72,11 +72,12 @@ static double speed_noise(const struct estimates *total)
 	return freedom_of(total) < ENOUGH_FREEDOM ? fmax(measured, z * ASSUMED_DEVIATION) : measured;
 }
 
-double noise_of(const struct estimates *part, const struct estimates *total, double share)
+double noise_of(const struct estimates *part, const struct estimates *total, double share, bool is_erratic)
 {
+	const struct estimates *scale = is_erratic && freedom_of(total) < ENOUGH_FREEDOM ? total : part;
 	double z = normal_quantile(FALSE_ALARM_CHANCE * share);
 	double sampling = z * sqrt(pool(part, part->old.sampling_variance, part->new.sampling_variance));
-	double runs = fmax(run_noise(part, z), speed_noise(total) * pool(part, part->old.period, part->new.period));
+	double runs = fmax(run_noise(part, z), speed_noise(total) * pool(scale, scale->old.period, scale->new.period));
 
 	return hypot(sampling, runs) * sqrt(1.0 / (double)part->old.runs + 1.0 / (double)part->new.runs);
 }

@@ -25,5 +25,6 @@ struct estimates {
 /**
  * The growth of the period of @part that is no more than chance. With nothing changed, it is exceeded in 2 of 1,000
  * comparisons, times @share. So if the shares of the functions add up to 1, it does not matter how many they are.
+ * A part that @is_erratic may account for all that runs are assumed to differ by, however small it is.
  */
-double noise_of(const struct estimates *part, const struct estimates *total, double share);
+double noise_of(const struct estimates *part, const struct estimates *total, double share, bool is_erratic);
