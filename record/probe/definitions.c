@@ -158,7 +158,7 @@ static bool define_site(struct request *request, size_t index, GArray *definitio
 		return false;
 
 	char *place = in_program ? place_in_program(request->image, site, error)
-				 : kernel_place_of_code(request->image, site->address, error);
+				 : kernel_place_of_code(request->image, site->symbol, site->address, error);
 
 	if (!place)
 		return false;

@@ -164,3 +164,8 @@ bool path_has_tail(const char *path, const char *wanted)
 			return true;
 	return false;
 }
+
+bool same_file(const char *a, const char *b)
+{
+	return a && b && (a == b || path_has_tail(a, b) || path_has_tail(b, a));
+}

@@ -41,3 +41,6 @@ GArray *unit_functions(Dwarf_Die *unit_entry);
 
 /** Whether @wanted, which may have wildcards, is the end of @path. */
 bool path_has_tail(const char *path, const char *wanted);
+
+/** One unit may spell a path in two ways, and another unit in a third. NULL equals nothing. */
+bool same_file(const char *a, const char *b);

@@ -8,6 +8,7 @@ struct search {
 	struct probe_image *image;
 	const struct name_pattern *pattern;
 	const char *file;
+	bool with_pieces;
 	struct unit_filter *filter; /* or NULL */
 	GHashTable *names;	    /* an abstract origin's place in memory -> its full name if it matches, else NULL */
 };
@@ -71,7 +72,7 @@ static void consider(struct search *search, Dwarf_Die *entry, Dwarf_Die *functio
 
 	if (!symbol || !entry_start(function, &function_start) || !probe_image_function(search->image, function_start))
 		return;
-	if (inlined ? is_rejoined_piece(entry) : symbol_is_piece(symbol->name))
+	if (!search->with_pieces && (inlined ? is_rejoined_piece(entry) : symbol_is_piece(symbol->name)))
 		return;
 
 	Dwarf_Word view = 0;
@@ -142,14 +143,14 @@ static bool may_have_copy(struct search *search, Dwarf_Die *unit)
 }
 
 void function_sites_add_from_dwarf(GArray *sites, struct probe_image *image, const struct name_pattern *pattern,
-				   const char *file)
+				   const char *file, bool with_pieces)
 {
 	Dwarf *dwarf = probe_image_dwarf(image);
 	OWNED(unit_filter)
 	filter = unit_filter_create(image, pattern->has_wildcards ? "" : pattern->last_part, ENTRY_NAMES);
 	g_autoptr(GHashTable) names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	g_autoptr(GArray) waiting = g_array_new(false, false, sizeof(Dwarf_Die));
-	struct search search = { sites, image, pattern, file, filter, names };
+	struct search search = { sites, image, pattern, file, with_pieces, filter, names };
 	Dwarf_Die entry;
 
 	for (Dwarf_CU *unit = NULL; unit_next(dwarf, &unit, &entry);) {

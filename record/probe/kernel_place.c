@@ -71,9 +71,9 @@ static uint64_t section_start(const struct probe_image *image, uint64_t address)
 	return section->header.sh_addr;
 }
 
-static const struct symbol *find_unique_above(struct probe_image *image, uint64_t address, bool is_code)
+static const struct symbol *find_unique_above(struct probe_image *image, const struct symbol *own, uint64_t address,
+					      bool is_code)
 {
-	const struct symbol *own = symbol_table_find(image->symbols, address);
 	uint64_t lowest = section_start(image, address);
 
 	if (!own || is_unique(image, own, is_code))
@@ -116,9 +116,9 @@ static bool find_running_address(struct probe_image *image, uint64_t address, bo
 	return false;
 }
 
-static char *find_place(struct probe_image *image, uint64_t address, bool is_code)
+static char *find_place(struct probe_image *image, const struct symbol *own, uint64_t address, bool is_code)
 {
-	const struct symbol *symbol = find_unique_above(image, address, is_code);
+	const struct symbol *symbol = find_unique_above(image, own, address, is_code);
 	uint64_t running;
 
 	if (symbol && is_code && image->kind == IMAGE_MODULE)
@@ -128,10 +128,9 @@ static char *find_place(struct probe_image *image, uint64_t address, bool is_cod
 	return find_running_address(image, address, is_code, &running) ? g_strdup_printf("%#" PRIx64, running) : NULL;
 }
 
-char *kernel_place_of_code(struct probe_image *image, uint64_t address, GError **error)
+char *kernel_place_of_code(struct probe_image *image, const struct symbol *symbol, uint64_t address, GError **error)
 {
-	char *place = find_place(image, address, true);
-	const struct symbol *symbol = symbol_table_find(image->symbols, address);
+	char *place = find_place(image, symbol, address, true);
 
 	if (!place)
 		fail(error, "no name in the section of '%s' is unique, so the kernel needs its address, which is %s",
@@ -142,5 +141,5 @@ char *kernel_place_of_code(struct probe_image *image, uint64_t address, GError *
 
 char *kernel_place_of_data(struct probe_image *image, uint64_t address)
 {
-	return find_place(image, address, false);
+	return find_place(image, symbol_table_find(image->symbols, address), address, false);
 }

@@ -7,10 +7,10 @@
 #include "record/probe/image.h"
 
 /**
- * "[MODULE:]SYMBOL+OFFSET" for code: by its own symbol, else by a unique one further up in the same section, else by
+ * "[MODULE:]SYMBOL+OFFSET" for code: by its own @symbol, else by a unique one further up in the same section, else by
  * its address in the running kernel. Free it.
  */
-char *kernel_place_of_code(struct probe_image *image, uint64_t address, GError **error);
+char *kernel_place_of_code(struct probe_image *image, const struct symbol *symbol, uint64_t address, GError **error);
 
 /** The same for a variable, without a module's name. NULL if there is no way. */
 char *kernel_place_of_data(struct probe_image *image, uint64_t address);

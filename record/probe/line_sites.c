@@ -96,12 +96,6 @@ uint64_t prologue_end(Dwarf_Die *function)
 	return second;
 }
 
-/* One unit may spell a path in two ways, and another unit in a third. */
-static bool same_file(const char *a, const char *b)
-{
-	return a && b && (a == b || path_has_tail(a, b) || path_has_tail(b, a));
-}
-
 /*
  * Several statements can share an address, the caller's and those of what is inlined there. A row belongs to the
  * function that starts nearest above its line.
@@ -167,6 +161,14 @@ static int compare_candidates(const void *left, const void *right, void *by_colu
 	return a->is_cold != b->is_cold ? a->is_cold - b->is_cold : COMPARE(a->row.address, b->row.address);
 }
 
+static bool opens_function(struct candidate *candidate)
+{
+	Dwarf_Addr start;
+
+	return candidate->scope.addr == candidate->function.addr && !candidate->row.view &&
+	       entry_start(&candidate->function, &start) && start == candidate->row.address;
+}
+
 static void add_chosen(GArray *sites, const struct probe_image *image, GArray *candidates, Dwarf_Die *only_scope)
 {
 	const struct candidate *first = NULL;
@@ -198,6 +200,7 @@ static void add_chosen(GArray *sites, const struct probe_image *image, GArray *c
 			.view = candidate->row.view,
 			.file = candidate->row.file,
 			.line = candidate->row.line,
+			.is_heading = candidate->is_entry || opens_function(candidate),
 		};
 
 		g_array_append_val(sites, site);

@@ -24,7 +24,7 @@ const char *availability_text(enum availability availability)
 		[AVAILABLE] = "is available",
 		[OPTIMIZED_OUT] = "is optimized out",
 		[NOT_STORED_YET] = "is not stored in its frame yet",
-		[NOT_FETCHABLE] = "is optimized out into a form that a probe cannot read",
+		[NOT_FETCHABLE] = "is optimized out, or kept in a way that a probe cannot read",
 	};
 
 	return texts[availability];
@@ -88,6 +88,15 @@ static bool set_constant(struct fetch *fetch, int64_t value)
 {
 	*fetch = (struct fetch){ .base = g_strdup_printf("\\%" PRId64, value) };
 	return true;
+}
+
+/* The address of one of the kernel's per-CPU variables is only an offset into each CPU's area. */
+static bool set_static(struct fetch *fetch, const struct probe_image *image, uint64_t address)
+{
+	const struct section *section = probe_image_section(image, address);
+
+	*fetch = (struct fetch){ .offset = address, .in_memory = true };
+	return section && !g_str_has_prefix(section->name, ".data..percpu");
 }
 
 /* A register, or memory relative to one. */
@@ -166,8 +175,7 @@ static bool start_from_address(struct evaluation *state, const Dwarf_Op *op)
 	if (op->atom != DW_OP_addr &&
 	    (dwarf_getlocation_attr(state->attribute, op, &indexed) != 0 || dwarf_formaddr(&indexed, &address) != 0))
 		return false;
-	*state->fetch = (struct fetch){ .offset = address, .in_memory = true };
-	return probe_image_section(state->image, address);
+	return set_static(state->fetch, state->image, address);
 }
 
 static bool start(struct evaluation *state, const Dwarf_Op *op)
@@ -342,10 +350,8 @@ static enum availability locate_by_symbol(const struct probe_image *image, Dwarf
 	for (size_t i = 0; name && i < image->symbols->count; i++) {
 		const struct symbol *symbol = &image->symbols->symbols[i];
 
-		if (symbol->type == STT_OBJECT && symbol->binding != STB_LOCAL && g_str_equal(symbol->name, name)) {
-			*fetch = (struct fetch){ .offset = symbol->start + part.offset, .in_memory = true };
-			return AVAILABLE;
-		}
+		if (symbol->type == STT_OBJECT && symbol->binding != STB_LOCAL && g_str_equal(symbol->name, name))
+			return set_static(fetch, image, symbol->start + part.offset) ? AVAILABLE : NOT_FETCHABLE;
 	}
 	return NOT_FETCHABLE;
 }

@@ -15,7 +15,7 @@ enum availability {
 	AVAILABLE,
 	OPTIMIZED_OUT,
 	NOT_STORED_YET, /* its place is in the frame, and the prologue has not run */
-	NOT_FETCHABLE	/* it is computed, thread-local, or in a register that probes cannot read */
+	NOT_FETCHABLE	/* it is computed, per thread or CPU, or in a register that probes cannot read */
 };
 
 /** "is optimized out", to follow a variable's name. */

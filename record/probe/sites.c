@@ -120,7 +120,8 @@ static bool find_entries(struct query *query, GError **error)
 
 	name_pattern_init(&pattern, spec->function);
 	if (probe_image_dwarf(query->image))
-		function_sites_add_from_dwarf(query->sites, query->image, &pattern, spec->file);
+		function_sites_add_from_dwarf(query->sites, query->image, &pattern, spec->file,
+					      spec->has_lines || spec->line_pattern);
 	if (!spec->file)
 		function_sites_add_from_symbols(query->sites, query->image, &pattern);
 	if (!query->sites->len)
@@ -266,6 +267,60 @@ static bool keep_matching_lines(struct query *query, GError **error)
 	return query->sites->len || fail(error, "no line with code matches '%s'", query->spec->place);
 }
 
+static bool is_same_function(struct site *a, struct site *b)
+{
+	return a->scope.addr && b->scope.addr && g_str_equal(a->name, b->name) &&
+	       entry_line(&a->scope) == entry_line(&b->scope) &&
+	       same_file(entry_file(&a->scope), entry_file(&b->scope));
+}
+
+/* Returns whether there are any. */
+static bool add_entries_for(GArray *sites, struct probe_image *image, struct site *heading)
+{
+	__attribute__((cleanup(name_pattern_deinit))) struct name_pattern pattern;
+	g_autoptr(GArray) entries = sites_create();
+	size_t before = sites->len;
+
+	name_pattern_init(&pattern, heading->name);
+	function_sites_add_from_dwarf(entries, image, &pattern, NULL, false);
+	for (size_t i = 0; i < entries->len; i++) {
+		struct site entry = *site_at(entries, i);
+
+		if (!is_same_function(&entry, heading))
+			continue;
+		entry.name = g_strdup(entry.name);
+		entry.file = heading->file;
+		entry.line = heading->line;
+		g_array_append_val(sites, entry);
+	}
+	return sites->len > before;
+}
+
+/*
+ * gcc marks a function's entry with the line of its brace, but an inlined copy or a piece with the line of its name.
+ * Either line alone would miss some calls, or count some twice, so both stand for the function's entries.
+ */
+static void replace_headings(struct query *query)
+{
+	g_autoptr(GArray) entries = sites_create();
+
+	for (size_t i = 0; i < query->sites->len;) {
+		struct site heading = *site_at(query->sites, i++);
+
+		if (!heading.is_heading || !add_entries_for(entries, query->image, &heading))
+			continue;
+
+		struct site *entry = site_at(entries, entries->len - 1);
+
+		for (i = query->sites->len; i; i--)
+			if (site_at(query->sites, i - 1)->line == entry->line &&
+			    is_same_function(site_at(query->sites, i - 1), entry))
+				g_array_remove_index(query->sites, i - 1);
+	}
+	g_array_append_vals(query->sites, entries->data, entries->len);
+	g_array_set_clear_func(entries, NULL);
+}
+
 static bool find_lines(struct query *query, GError **error)
 {
 	const struct probe_spec *spec = query->spec;
@@ -276,7 +331,11 @@ static bool find_lines(struct query *query, GError **error)
 		return fail_no_code(query, error);
 	g_array_unref(query->sites);
 	query->sites = g_steal_pointer(&found);
-	return !spec->line_pattern || keep_matching_lines(query, error);
+	if (spec->line_pattern && !keep_matching_lines(query, error))
+		return false;
+	if (spec->first_line == spec->last_line)
+		replace_headings(query);
+	return true;
 }
 
 static bool is_other_marker(const struct query *query, const struct site *site)

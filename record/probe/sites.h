@@ -16,6 +16,7 @@ struct site {
 	uint32_t view;	    /* the moment at that address; see location_list.h */
 	const char *file;   /* for a site that was found by line */
 	unsigned line;
+	bool is_heading; /* the line is that of the function's name or opening brace */
 
 	/* For an SDT marker. */
 	const char *provider, *operands;

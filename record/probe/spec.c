@@ -178,7 +178,10 @@ static bool parse_place(struct probe_spec *spec, const char *text, GError **erro
 	while (*text)
 		if (!parse_modifier(spec, &text, error))
 			return false;
-	return check_place(spec, error);
+	if (!check_place(spec, error))
+		return false;
+	spec->has_lines &= !spec->function || spec->first_line; /* a function's line 0 is its entry */
+	return true;
 }
 
 static void argument_spec_clear(void *pointer)

@@ -169,6 +169,21 @@ check_arguments() {
 	done
 }
 
+@test "a line counts each time it runs, in a piece that was split off and at a function's head" {
+	require_uprobes
+	for flags in -O0 -O2 -O3 '-O2 -flto'; do
+		# shellcheck disable=SC2086 # may be two flags
+		gcc -g $flags "$PROBED/pieces.c" -o "$NAME"
+		trace zero=check:0 brace=check:1 test=check:2 loop=check:7 by_file=pieces.c:8 'text=check;*stdout*' --
+		for event in zero brace test by_file; do assert_hits 20 $event; done
+		assert_hits 10 loop
+		assert_hits 10 text
+		assert_contains "$("$REC" probe -x "./$NAME" --line check)" $'  7  \t\tsink += fflush(stderr);'
+	done
+	trace name=pieces.c:7 --
+	assert_hits 20 name
+}
+
 @test "a variable that is optimized out is reported, and no global of its name is read instead" {
 	build_server gcc -O2
 	run -1 "$REC" probe -x "./$NAME" -D "server.c:$(line_of 'after the last use') lost"

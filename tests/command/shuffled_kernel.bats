@@ -16,7 +16,7 @@ link_kernel() {
 	shift 2
 	echo "SECTIONS { . = $address; _text = .; .head : { LONG(0) } $(for name; do
 		echo ".text.$name ALIGN(64) : { *(.text.$name) }"
-	done) _etext = .; . = ALIGN(4096); .bss : { *(.bss) } }" >script
+	done) _etext = .; . = ALIGN(4096); .bss : { *(.bss) } .data..percpu : { *(.data..percpu) } }" >script
 	ld --build-id --no-warn-rwx-segments -e alpha -T script kernel.o -o "$file"
 }
 
@@ -44,4 +44,10 @@ setup() {
 	require_root
 	run -1 "$REC" probe -k vmlinux beta
 	assert_contains "$output" "is not the running kernel"
+}
+
+@test "a per-CPU variable is not read from its address, which is only an offset" {
+	assert_equal "$("$REC" probe -k vmlinux -D 'beta sink')" 'p:probe/beta beta+0 sink=@sink+0:s32'
+	run -1 "$REC" probe -k vmlinux -D 'beta per_cpu'
+	assert_contains "$output" "a probe cannot read"
 }

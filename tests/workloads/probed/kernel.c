@@ -1,5 +1,6 @@
 /* Stands in for a kernel with a section for each function. Each has a line of its own, and the last an inlined call. */
 volatile int sink;
+__attribute__((section(".data..percpu"))) int per_cpu;
 
 static inline __attribute__((always_inline)) void inlined(void)
 {
