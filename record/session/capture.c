@@ -81,12 +81,18 @@ static void merge_side_band(struct event_list *events)
 	g_ptr_array_remove_index(events->events, side_band_index(events));
 }
 
-/* perf would show the frames of a frame-pointer chain as well as those that it unwinds from the dump. */
-static void leave_out_user_chains(const struct event_list *events)
+/*
+ * perf would show the frames of a frame-pointer chain as well as those that it unwinds from the dump. And some
+ * releases, such as 6.12, unwind only through files whose first mapping they know, which is seldom executable.
+ */
+static void suit_dumps_to_perf(const struct event_list *events)
 {
-	for (size_t i = 0; i < events->events->len; i++)
-		if (event_list_at(events, i)->attr.sample_stack_user)
-			event_list_at(events, i)->attr.exclude_callchain_user = true;
+	for (size_t i = 0; i < events->events->len; i++) {
+		if (!event_list_at(events, i)->attr.sample_stack_user)
+			continue;
+		event_list_at(events, i)->attr.exclude_callchain_user = true;
+		event_list_at(events, side_band_index(events))->attr.mmap_data = true;
+	}
 }
 
 static bool configure_events(struct capture *capture, struct live_event *waiting, GError **error)
@@ -100,7 +106,7 @@ static bool configure_events(struct capture *capture, struct live_event *waiting
 	if (waiting)
 		off_cpu_shape_event(waiting, opts->sampling);
 	if (opts->keep_stacks)
-		leave_out_user_chains(opts->events);
+		suit_dumps_to_perf(opts->events);
 	if (opts->hooks.configured && !opts->hooks.configured(opts->hooks.context, opts->events, error))
 		return false;
 	if (crowd_fits_descriptors(capture->target, opts->events->events->len))

@@ -242,6 +242,7 @@ load recording
 	"$REC" -q -g --keep-stacks -o raw.data -- ./split 0.1
 	refute_contains "$("$PERF" evlist -v)" STACK_USER
 	assert_contains "$("$PERF" evlist -v -i raw.data)" STACK_USER
+	assert_contains "$("$REP" script --show-mmap-events -i raw.data)" "r--p $PWD/split"
 	for file in perf.data raw.data; do
 		assert_contains "$("$PERF" script -i "$file" -F ip,sym | awk '{ print $2 }' | xargs)" "sixty outer main"
 		assert_contains "$("$REP" script -i "$file" -F ip,sym | awk '{ print $2 }' | xargs)" "sixty outer main"
