@@ -2,12 +2,16 @@
 
 #include "format/record_view.h"
 
+/* Samples are often all of one size, and large ones lie too far apart for the CPU to see the next coming. */
+#define RECORDS_AHEAD 8
+
 /* Records of rising time that lie side by side, and are all samples or all something else. */
 struct run {
 	struct record head; /* the first that has not left */
 	const uint8_t *end;
 	uint64_t arrival;
 	bool inflated;
+	struct run *sequel; /* a run that is due only after this one, and so need not burden the heap until then */
 };
 
 /* The run with the oldest head is first. */
@@ -34,16 +38,21 @@ struct order *order_create(const struct header *header)
 	return order;
 }
 
-static void run_free(struct run *run)
+/* Returns its sequel. */
+static struct run *run_free(struct run *run)
 {
+	struct run *sequel = run->sequel;
+
 	g_bytes_unref(run->head.owner);
 	g_free(run);
+	return sequel;
 }
 
 static void heap_deinit(struct heap *heap)
 {
 	for (size_t i = 0; i < heap->count; i++)
-		run_free(heap->runs[i]);
+		for (struct run *run = heap->runs[i]; run;)
+			run = run_free(run);
 	g_free(heap->runs);
 }
 
@@ -85,8 +94,7 @@ static inline void heap_settle(struct heap *heap, bool ended)
 	struct run *run = heap->runs[0];
 	size_t at = 0;
 
-	if (G_UNLIKELY(ended)) {
-		run_free(run);
+	if (G_UNLIKELY(ended) && !(run = run_free(run))) {
 		if (!--heap->count)
 			return;
 		run = heap->runs[heap->count];
@@ -109,14 +117,15 @@ static inline __attribute__((always_inline)) bool run_advance(const struct heade
 	return record_view_inline(header, next, run->end - next, &run->head);
 }
 
-static void add_run(struct order *order, const struct window *window, const struct record *head, const uint8_t *end)
+static struct run *run_create(struct order *order, const struct window *window, const struct record *head,
+			      const uint8_t *end)
 {
 	struct run *run = g_new(struct run, 1);
 
 	*run = (struct run){ *head, end, order->arrivals++, window->inflated };
 	run->head.offset = window->offset;
 	run->head.owner = g_bytes_ref(window->owner);
-	heap_add(head->type == PERF_RECORD_SAMPLE ? &order->samples : &order->others, run);
+	return run;
 }
 
 static inline __attribute__((always_inline)) bool is_accepted(const struct order *order, const uint8_t *at,
@@ -129,6 +138,10 @@ static void push_runs(struct order *order, struct window *window, bool tools_too
 {
 	const uint8_t *end = window->at + window->left;
 	struct record head = { 0 }, next;
+	struct latest {
+		struct run *run;
+		uint64_t end_time;
+	} latest[2] = { 0 }; /* of each heap */
 
 	if (order->departed)
 		heap_settle(order->departed, !run_advance(order->header, order->departed->runs[0]));
@@ -139,9 +152,19 @@ static void push_runs(struct order *order, struct window *window, bool tools_too
 
 		for (; is_accepted(order, at, end, tools_too, &next) && next.time >= time &&
 		       (next.type == PERF_RECORD_SAMPLE) == (head.type == PERF_RECORD_SAMPLE);
-		     at += next.size)
+		     at += next.size) {
 			time = next.time;
-		add_run(order, window, &head, at);
+			__builtin_prefetch(at + (size_t)RECORDS_AHEAD * next.size);
+		}
+
+		struct run *run = run_create(order, window, &head, at);
+		bool is_sample = head.type == PERF_RECORD_SAMPLE;
+
+		if (latest[is_sample].run && head.time >= latest[is_sample].end_time)
+			latest[is_sample].run->sequel = run;
+		else
+			heap_add(is_sample ? &order->samples : &order->others, run);
+		latest[is_sample] = (struct latest){ run, time };
 		order->newest_time = MAX(order->newest_time, time);
 		window_skip(window, at - window->at);
 	}

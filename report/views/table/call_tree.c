@@ -1,10 +1,18 @@
 #include "report/views/table/call_tree.h"
 
+#define STRANDS_AHEAD 16
+
 /* The strands that share their next frame. */
 struct group {
 	uint32_t frame;
-	uint32_t count, start;
-	uint64_t period;
+	uint32_t count, end;
+	struct weight weight;
+};
+
+/* A strand on its way to the place of its group. */
+struct sorted_strand {
+	struct strand strand;
+	uint32_t group;
 };
 
 struct call_trees {
@@ -76,7 +84,7 @@ struct call_trees *call_trees_create(const struct histogram *histogram, bool cal
 	trees->direction = callers_first ? -1 : 1;
 	trees->group_of_frame = g_new0(uint32_t, MAX(labels_count(histogram->keys.labels), histogram->steps->len));
 	trees->groups = g_array_new(FALSE, FALSE, sizeof(struct group));
-	trees->scratch = g_array_new(FALSE, FALSE, sizeof(struct strand));
+	trees->scratch = g_array_new(FALSE, FALSE, sizeof(struct sorted_strand));
 
 	g_autoptr(GArray) all = find_strands(trees, least_period);
 	const struct found *found = (const struct found *)all->data;
@@ -127,11 +135,11 @@ static uint32_t frame_at(const struct call_trees *trees, const uint32_t *step)
 	return histogram_step(trees->histogram, *step)->frame;
 }
 
-/* The node for @strands, which share their next frame. It takes all the frames they share, and moves them past those.
- */
-static struct call_node make_node(const struct call_trees *trees, struct strand *strands, uint32_t count)
+/* The node for a group, which takes all the frames that its @strands share, and moves them past those. */
+static struct call_node make_node(const struct call_trees *trees, const struct group *group, struct strand *strands)
 {
-	struct call_node node = { strands[0].next, strands[0].left, .strands = strands };
+	struct call_node node = { strands[0].next, strands[0].left, group->weight, .strands = strands };
+	uint32_t count = group->count;
 	ptrdiff_t direction = trees->direction;
 
 	for (uint32_t i = 1; i < count && node.length > 1; i++) {
@@ -149,7 +157,6 @@ static struct call_node make_node(const struct call_trees *trees, struct strand 
 	for (uint32_t i = 0; i < count; i++) {
 		struct strand strand = strands[i];
 
-		weight_add(&node.weight, weight_of(trees, &strand));
 		if (strand.left == node.length)
 			weight_add(&node.own, weight_of(trees, &strand));
 		else
@@ -159,13 +166,30 @@ static struct call_node make_node(const struct call_trees *trees, struct strand 
 	return node;
 }
 
-static struct group *group_of(struct call_trees *trees, const struct strand *strand)
+/* Fill in the groups of a node's strands, and put the strands of each side by side. */
+static void group_strands(struct call_trees *trees, struct strand *strands, uint32_t count)
 {
-	uint32_t frame = frame_at(trees, strand->next);
+	struct sorted_strand *sorted = (struct sorted_strand *)g_array_set_size(trees->scratch, count)->data;
+	struct group *groups = (struct group *)g_array_set_size(trees->groups, 0)->data;
 
-	if (!trees->group_of_frame[frame])
-		trees->group_of_frame[frame] = g_array_append_vals(trees->groups, &(struct group){ frame }, 1)->len;
-	return &g_array_index(trees->groups, struct group, trees->group_of_frame[frame] - 1);
+	for (uint32_t i = 0; i < count; i++) {
+		uint32_t frame = frame_at(trees, strands[i].next), *after = &trees->group_of_frame[frame];
+
+		__builtin_prefetch(strands[MIN(i + STRANDS_AHEAD, count - 1)].next);
+		if (G_UNLIKELY(!*after)) {
+			groups = (struct group *)g_array_append_vals(trees->groups, &(struct group){ frame }, 1)->data;
+			*after = trees->groups->len;
+		}
+		sorted[i] = (struct sorted_strand){ strands[i], *after - 1 };
+		groups[*after - 1].count++;
+		weight_add(&groups[*after - 1].weight, weight_of(trees, &strands[i]));
+	}
+	for (uint32_t i = 0, start = 0; i < trees->groups->len; start += groups[i++].count) {
+		groups[i].end = start;
+		trees->group_of_frame[groups[i].frame] = 0;
+	}
+	for (uint32_t i = 0; i < count; i++)
+		strands[groups[sorted[i].group].end++] = sorted[i].strand;
 }
 
 static int heavier_first(const void *a_pointer, const void *b_pointer)
@@ -177,33 +201,14 @@ static int heavier_first(const void *a_pointer, const void *b_pointer)
 
 GArray *call_node_children(struct call_trees *trees, const struct call_node *node, uint64_t least_period)
 {
-	GArray *children = g_array_new(FALSE, FALSE, sizeof(struct call_node)), *groups = trees->groups;
-	uint32_t start = 0;
+	GArray *children = g_array_new(FALSE, FALSE, sizeof(struct call_node));
 
-	g_array_set_size(groups, 0);
-	g_array_append_vals(g_array_set_size(trees->scratch, 0), node->strands, node->strand_count);
-	for (uint32_t i = 0; i < node->strand_count; i++) {
-		struct group *group = group_of(trees, &node->strands[i]);
+	group_strands(trees, node->strands, node->strand_count);
+	for (size_t i = 0; i < trees->groups->len; i++) {
+		const struct group *group = &g_array_index(trees->groups, struct group, i);
 
-		group->count++;
-		group->period += weight_of(trees, &node->strands[i]).period;
-	}
-	for (size_t i = 0; i < groups->len; i++) {
-		g_array_index(groups, struct group, i).start = start;
-		start += g_array_index(groups, struct group, i).count;
-	}
-	for (uint32_t i = 0; i < node->strand_count; i++) {
-		const struct strand *strand = &g_array_index(trees->scratch, struct strand, i);
-
-		node->strands[group_of(trees, strand)->start++] = *strand;
-	}
-	for (size_t i = 0; i < groups->len; i++) {
-		const struct group *group = &g_array_index(groups, struct group, i);
-
-		trees->group_of_frame[group->frame] = 0;
-		if (group->period >= least_period) {
-			struct call_node child =
-				make_node(trees, node->strands + group->start - group->count, group->count);
+		if (group->weight.period >= least_period) {
+			struct call_node child = make_node(trees, group, node->strands + group->end - group->count);
 
 			g_array_append_val(children, child);
 		}
