@@ -212,7 +212,7 @@ struct drain *drain_create(struct ring_set *rings, const struct header *header, 
 	if (!check_realtime(opts->realtime_priority, error))
 		return NULL;
 	if (!opts->realtime_priority && !wakes_for_each_sample(header))
-		drain->opts.realtime_priority = LOWEST_REALTIME_PRIORITY;
+		drain->opts.realtime_priority = RACING_PRIORITY;
 	if (drain->opts.threads > 1 &&
 	    !(drain->helpers = g_thread_pool_new(help, NULL, drain->opts.threads - 1, TRUE, error)))
 		return NULL;

@@ -20,7 +20,7 @@ struct drain_sink {
 
 struct drain_opts {
 	unsigned threads;	    /* 0 chooses by the number of CPUs */
-	unsigned realtime_priority; /* 0 takes the lowest, if we may */
+	unsigned realtime_priority; /* 0 takes a low one, if we may */
 	bool has_dumps;
 	struct drain_sink sink;
 };

@@ -1,10 +1,12 @@
 /*
  * Threads that race the tasks being sampled, to a ring before it fills or to a file before it is deleted, must not
- * queue behind them. Niceness is no help: it counts only within a scheduling group, and starves the rest of that.
+ * queue behind them. Niceness is not enough: it counts only within a scheduling group.
  */
 #pragma once
 
-#define LOWEST_REALTIME_PRIORITY 1
+/* The lowest real-time priorities. */
+#define CATCHING_UP_PRIORITY 1
+#define RACING_PRIORITY 2
 
 /**
  * For this thread and those that it starts. With 0, or without the right to a real-time priority, a short time slice

@@ -318,7 +318,7 @@ static void serve(void *job, void *context)
 		read_stack(&search->request);
 	else
 		find_mapped(search);
-	urgency_raise(LOWEST_REALTIME_PRIORITY);
+	urgency_raise(RACING_PRIORITY);
 	g_mutex_lock(&opener->lock);
 	channel_send(opener->socket, MESSAGE_OPEN, &search->reply, sizeof(search->reply), search->fds, NO_DEADLINE);
 	g_mutex_unlock(&opener->lock);
@@ -332,7 +332,7 @@ static void serve(void *job, void *context)
 
 void opener_serve(int socket, struct message *first)
 {
-	urgency_raise(LOWEST_REALTIME_PRIORITY);
+	urgency_raise(RACING_PRIORITY);
 
 	/* Never freed: threads that are stuck still use it while the process ends. */
 	struct opener *opener = g_new0(struct opener, 1);

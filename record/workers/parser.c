@@ -5,6 +5,7 @@
 #include "common/unwind/rule_reader.h"
 #include "format/descriptor.h"
 #include "record/commands.h"
+#include "record/target/urgency.h"
 #include "record/workers/opener.h"
 #include "record/workers/worker.h"
 
@@ -182,6 +183,7 @@ int worker_command(void)
 	struct parser parser;
 
 	prctl(PR_SET_NAME, WORKER_NAME);
+	urgency_drop();
 	occupy_standard_fds();
 	limit_resources();
 	/* The kernel's worker, which starts with an offer, looks for a module's file in rec's own folder too. */

@@ -6,6 +6,8 @@
 /* Unwinding stops above the first backlog, and starts again below the second. */
 #define OVERLOAD_BYTES (192u << 20)
 #define RELIEF_BYTES (96u << 20)
+/* Above this backlog, unwinding goes before the tasks that it samples, until it has caught up. */
+#define BEHIND_BYTES (8u << 20)
 #define BATCH_BYTES (1u << 20)
 #define BATCH_US (G_USEC_PER_SEC / 10)
 #define PATIENCE_US (G_USEC_PER_SEC / 20)
@@ -102,6 +104,7 @@ static void carry_out(struct processor *processor, const struct command *command
 static void *run(void *context)
 {
 	struct pipeline *pipeline = context;
+	bool behind = false;
 
 	g_mutex_lock(&pipeline->lock);
 	for (bool stopped = false; !stopped;) {
@@ -113,8 +116,10 @@ static void *run(void *context)
 		g_autofree struct command *command = g_queue_peek_head(&pipeline->commands);
 
 		pipeline->backlog_bytes -= command_size(command);
+		behind = pipeline->backlog_bytes > (behind ? 0 : BEHIND_BYTES);
 		update_overload(pipeline);
 		g_mutex_unlock(&pipeline->lock);
+		processor_set_behind(pipeline->processor, behind);
 		carry_out(pipeline->processor, command);
 		g_mutex_lock(&pipeline->lock);
 		g_queue_pop_head(&pipeline->commands);

@@ -3,9 +3,12 @@
 #include "common/objects/identity.h"
 #include "format/features.h"
 #include "format/order.h"
+#include "record/target/urgency.h"
 #include "record/workers/rule_client.h"
 
 #include <malloc.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #define CHECKPOINT_INTERVAL_US (G_USEC_PER_SEC / 5)
 #define SWEEP_INTERVAL_US G_USEC_PER_SEC
@@ -27,6 +30,7 @@ struct processor {
 	GByteArray *encoded;
 	struct output_file *file;
 	uint64_t time; /* of the latest record */
+	bool behind;
 	uint64_t swept_time, sweeps;
 	int64_t checkpoint_due_us, sweep_due_us, renewed_us;
 	size_t renewed_count; /* of the objects */
@@ -320,6 +324,22 @@ void processor_begin_file(struct processor *processor, const struct pipeline_fil
 		return;
 	}
 	rewriter_set_output(processor->rewriter, &file->records);
+}
+
+void processor_set_behind(struct processor *processor, bool behind)
+{
+	if (behind == processor->behind)
+		return;
+
+	int niceness = behind ? PRIO_MIN : getpriority(PRIO_PROCESS, getpid());
+
+	processor->behind = behind;
+	setpriority(PRIO_PROCESS, gettid(), niceness);
+	rule_client_set_niceness(processor->rules, niceness);
+	if (behind)
+		urgency_raise(CATCHING_UP_PRIORITY);
+	else
+		urgency_drop();
 }
 
 uint64_t processor_file_size(const struct processor *processor)

@@ -27,5 +27,11 @@ void processor_flush(struct processor *processor);
 void processor_begin_file(struct processor *processor, const struct pipeline_file *given);
 void processor_end_file(struct processor *processor);
 
+/**
+ * Each new rule takes two turns on a CPU, which on a crowded machine are far apart. So while it is @behind, this
+ * thread takes a real-time priority and the workers that it asks the lowest niceness, where that is allowed.
+ */
+void processor_set_behind(struct processor *processor, bool behind);
+
 /** 0 without a file. */
 uint64_t processor_file_size(const struct processor *processor);

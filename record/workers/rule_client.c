@@ -3,6 +3,8 @@
 #include "record/workers/parser.h"
 #include "record/workers/worker.h"
 
+#include <sys/resource.h>
+
 #define RULE_TIMEOUT_US (10 * G_USEC_PER_SEC)
 #define SEATS 8
 
@@ -39,6 +41,13 @@ void rule_client_retire(struct rule_client *client, int64_t time_us)
 	for (size_t i = 0; i < SEATS; i++)
 		if (client->seats[i].asked_us < time_us)
 			vacate(&client->seats[i]);
+}
+
+void rule_client_set_niceness(struct rule_client *client, int niceness)
+{
+	for (size_t i = 0; i < SEATS; i++)
+		if (client->seats[i].worker)
+			setpriority(PRIO_PROCESS, client->seats[i].worker->pid, niceness);
 }
 
 void rule_client_move(struct rule_client *client, struct object_table *objects)

@@ -18,3 +18,6 @@ void rule_client_retire(struct rule_client *client, int64_t time_us);
 
 /** Refer to the like objects of another table from now on. */
 void rule_client_move(struct rule_client *client, struct object_table *objects);
+
+/** For the workers that run. Later ones inherit the caller's. */
+void rule_client_set_niceness(struct rule_client *client, int niceness);
