@@ -7,8 +7,6 @@
 
 #define TEXT_COLUMNS (COLUMN_BIT(COLUMN_PAYLOAD) | (COLUMN_BIT(COLUMN_COUNT) - COLUMN_BIT(COLUMN_FIRST_FIELD)))
 #define RECENT_KEYS 64
-#define GROWING_BUCKETS 128
-#define SHORTEST_BUCKET_NS (1 << 20)
 
 /* The event, then the value of each column that was asked for. */
 struct key {
@@ -143,9 +141,9 @@ static uint64_t time_bucket(const struct profile *profile, uint64_t time)
 	if (profile->opts.time_bucket_ns)
 		return time - time % profile->opts.time_bucket_ns;
 
-	uint64_t widest = MAX((time - profile->tables->first_time) / GROWING_BUCKETS, SHORTEST_BUCKET_NS);
+	unsigned shift = growing_bucket_shift(time - profile->tables->first_time);
 
-	return time & ~((UINT64_C(1) << (g_bit_storage(widest) - 1)) - 1);
+	return time >> shift << shift;
 }
 
 static uint64_t branch_flags(const struct branch *branch)

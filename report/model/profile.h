@@ -39,6 +39,15 @@ enum branch_flags {
 #define COLUMN_BIT(column) (UINT64_C(1) << (column))
 #define LOCATION_COLUMNS (COLUMN_BIT(COLUMN_BRANCH_FROM) | COLUMN_BIT(COLUMN_BRANCH_TO) | COLUMN_BIT(COLUMN_DATA))
 
+#define GROWING_BUCKETS 128
+#define SHORTEST_BUCKET_NS (1 << 20)
+
+/** The log2 of the width that growing buckets have after @elapsed_ns. Each earlier one falls into one of that width. */
+static inline unsigned growing_bucket_shift(uint64_t elapsed_ns)
+{
+	return g_bit_storage(MAX(elapsed_ns / GROWING_BUCKETS, SHORTEST_BUCKET_NS)) - 1;
+}
+
 struct profile_opts {
 	uint64_t columns; /* COLUMN_BIT()s */
 	bool stacks;

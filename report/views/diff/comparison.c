@@ -1,5 +1,7 @@
 #include "report/views/diff/comparison.h"
 
+#include "report/views/check/findings.h"
+
 static struct estimates estimate_both(struct side_weights old, struct side_weights new, size_t index)
 {
 	return (struct estimates){ estimate_runs(&old.weights[old.runs * index], old.runs),
@@ -87,9 +89,9 @@ struct judgement comparison_judge(const struct comparison *comparison, double li
 				    total->in.new.samples *(double)total->in.new.runs));
 	/* With this many, the standard error that sampling gives the total's change is the limit. */
 	double to_resolve = limit_percent > 0 ? ceil(2e4 / (limit_percent * limit_percent)) : 0;
-	struct judgement judgement = { .samples_needed = fmax(FEWEST_SAMPLES, to_resolve) };
+	struct judgement judgement = { .samples_needed = fmax(ENOUGH_SAMPLES, to_resolve) };
 
-	if (samples >= FEWEST_SAMPLES)
+	if (samples >= ENOUGH_SAMPLES)
 		judgement.regression = find_regression(comparison, limit_percent);
 	if (judgement.regression)
 		judgement.outcome = OUTCOME_REGRESSION;

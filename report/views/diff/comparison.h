@@ -7,8 +7,6 @@
 #include <math.h>
 #include <stdbool.h>
 
-#define FEWEST_SAMPLES 100
-
 struct change {
 	uint32_t function; /* its index among the weights */
 	struct estimates in;

@@ -4,9 +4,6 @@
 #include "report/views/flame/flame.h"
 
 #define DATA_MARK "@DATA@"
-/* The strip's buckets are a power of two wide, so that each of the profile's falls into one of them. */
-#define FEWEST_BUCKETS 128
-#define SHORTEST_BUCKET_NS (1 << 20)
 
 static const char page[] = {
 #include <flame_page.h>
@@ -53,8 +50,7 @@ static void slice_by_time(struct page_data *data, const struct selection *select
 {
 	const struct profile *profile = selection->profile;
 	OWNED(sampled_threads) threads = sampled_threads_create(selection);
-	unsigned shift =
-		g_bit_storage(MAX((profile->last_time - profile->first_time) / FEWEST_BUCKETS, SHORTEST_BUCKET_NS)) - 1;
+	unsigned shift = growing_bucket_shift(profile->last_time - profile->first_time);
 	uint64_t first_bucket = profile->first_time >> shift;
 
 	data->bucket_ns = UINT64_C(1) << shift;
