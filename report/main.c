@@ -1,7 +1,10 @@
 #include "common/cli/heap.h"
 #include "common/cli/options.h"
 #include "common/cli/suggest.h"
+#include "format/descriptor.h"
 #include "report/commands.h"
+
+#include <signal.h>
 
 /* The default command would take a mistyped command, or a recording, for its filter of symbols. */
 static void check_command_word(const struct cli_subcommand *commands, const char *word)
@@ -15,6 +18,16 @@ static void check_command_word(const struct cli_subcommand *commands, const char
 	}
 	cli_usage_error(&(struct cli_command){ .name = "rep" }, "'%s' is no command%s", word,
 			suggestion.count ? suggestion_text(&suggestion) : "; a recording is named with -i");
+}
+
+/* Recordings and binaries are mapped, so this is how a failed read arrives. */
+static void explain_bus_error(G_GNUC_UNUSED int signal_number)
+{
+	static const char message[] =
+		"rep: a recording or a binary was overwritten, or its disk failed, while it was being read\n";
+
+	write_all(STDERR_FILENO, message, sizeof(message) - 1);
+	_exit(EXIT_FAILURE);
 }
 
 int main(int argc, char **argv)
@@ -38,6 +51,7 @@ int main(int argc, char **argv)
 
 	if (argc > 1 && *argv[1] != '-')
 		check_command_word(commands, argv[1]);
+	signal(SIGBUS, explain_bus_error);
 	heap_prepare_for_tables();
 	return cli_dispatch("rep", commands, argc, argv);
 }

@@ -52,7 +52,9 @@ static bool copy_record(struct copy *copy, const struct record *record)
 		return rewriter_add(copy->rewriter, record, false);
 
 	const uint8_t *end = record->bytes + record->size;
-	const uint8_t *trailer = record->type == PERF_RECORD_SAMPLE ? end : record_body(record).end;
+	struct cursor body = record_body(record);
+	const uint8_t *trailer =
+		record->type == PERF_RECORD_SAMPLE ? end : record->bytes + RECORD_HEADER_SIZE + cursor_left(&body);
 	g_autoptr(GByteArray) bytes = g_byte_array_new();
 	struct record padded = *record;
 
