@@ -210,6 +210,25 @@ static char *function_in_program(GHashTable *images, const struct definition *de
 	return site_describe(&site);
 }
 
+/* A probe on a name that is not unique is defined by a neighbour, whose name would mislead. */
+static char *function_in_kernel(struct kallsyms **kallsyms, const char *module, const char *place)
+{
+	const char *plus = strchr(place, '+');
+	uint64_t offset = plus ? strtoull(plus + 1, NULL, 0) : 0;
+
+	if (!offset || !(*kallsyms = *kallsyms ?: kallsyms_read(LIVE_KALLSYMS)))
+		return g_strdup(place);
+
+	const struct symbol_table *symbols =
+		module ? g_hash_table_lookup((*kallsyms)->modules, module) : (*kallsyms)->kernel;
+	g_autofree char *name = g_strndup(place, plus - place);
+	const struct symbol *named = symbols ? symbol_table_find_name(symbols, name) : NULL;
+	struct site site = { named ? named->start + offset : 0 };
+
+	site.symbol = named && offset >= named->size ? symbol_table_find(symbols, site.address) : NULL;
+	return site.symbol ? site_describe(&site) : g_strdup(place);
+}
+
 static char *describe_arguments(const char *arguments)
 {
 	g_auto(GStrv) words = g_strsplit(arguments, " ", 0);
@@ -225,6 +244,7 @@ void print_probes(FILE *out, GArray *definitions, const struct finder_opts *find
 {
 	g_autoptr(GHashTable) images =
 		g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)probe_image_destroy);
+	OWNED(kallsyms) kallsyms = NULL;
 
 	for (size_t i = 0; i < definitions->len; i++) {
 		const struct definition *definition = definition_at(definitions, i);
@@ -232,12 +252,12 @@ void print_probes(FILE *out, GArray *definitions, const struct finder_opts *find
 		g_autofree char *name = definition_name(definition), *with = describe_arguments(definition->arguments);
 		g_autofree char *file =
 			colon ? g_strndup(definition->place, colon - definition->place) : g_strdup(definition->path);
-		g_autofree char *function = definition->path && !definition->function
-						    ? function_in_program(images, definition, finder)
-						    : g_strdup(definition->function
-								       ?: colon ? colon + 1
-										: definition->place);
+		g_autofree char *function = g_strdup(definition->function);
 
+		if (!function && definition->path)
+			function = function_in_program(images, definition, finder);
+		else if (!function)
+			function = function_in_kernel(&kallsyms, file, colon ? colon + 1 : definition->place);
 		if (g_str_has_suffix(function, "+0"))
 			function[strlen(function) - 2] = '\0';
 		print_line(out, "  %-20s (on %s%s%s%s%s)", name, function, definition->is_return ? "%return" : "",

@@ -202,6 +202,8 @@ install_module() {
 3 twin id=2'
 	guest_result list
 	assert_contains "$output" '(on in_custom in five with id length label)'
+	assert_contains "$output" '(on twin in five with id)'
+	refute_contains "$output" 'in_text+'
 }
 
 @test "a name that is not unique is defined by a neighbour or by its address" {
