@@ -44,6 +44,11 @@ struct object {
 			     pointer */
 };
 
+static inline bool object_is_kernels(const struct object *object)
+{
+	return object->kind == OBJECT_KERNEL || object->kind == OBJECT_MODULE || object->kind == OBJECT_KERNEL_CODE;
+}
+
 /** A place in code. It does not depend on the process, so every run of a program shares it. */
 struct location {
 	const struct object *object;

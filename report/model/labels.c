@@ -112,9 +112,11 @@ static GPtrArray *make_batches(const struct labels *labels)
 static bool may_have_names(const struct labels *labels, const struct batch *batch)
 {
 	location_id first = g_array_index(batch->locations, location_id, 0);
+	const struct object *object = locations_at(labels->profile->locations, first)->object;
+	const struct profile_opts *opts = &labels->profile->opts;
 
-	return !labels->profile->opts.nameless &&
-	       locations_at(labels->profile->locations, first)->object->kind != OBJECT_UNKNOWN;
+	return !opts->nameless && !(opts->nameless_kernel && object_is_kernels(object)) &&
+	       object->kind != OBJECT_UNKNOWN;
 }
 
 void labels_update(struct labels *labels)

@@ -52,6 +52,7 @@ struct profile_opts {
 	uint64_t columns; /* COLUMN_BIT()s */
 	bool stacks;
 	bool nameless;		   /* the view shows no function, so no label gets one and no symbols are loaded */
+	bool nameless_kernel;	   /* likewise for the kernel and its modules alone, whose list is slow to read */
 	enum symbol_detail detail; /* what the view will ask of the labels */
 	uint64_t time_bucket_ns;   /* 0 for buckets that widen with the time since the first sample, by powers of two */
 	bool one_unknown;	   /* all addresses outside every mapping are one location */

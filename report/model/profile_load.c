@@ -19,6 +19,7 @@ static struct profile *load_one(struct inputs *inputs, size_t index, const struc
 	struct stream_opts streaming = { .stacks = opts->stacks,
 					 .one_unknown = opts->one_unknown,
 					 .nameless = opts->nameless,
+					 .nameless_kernel = opts->nameless_kernel,
 					 .any_order = !opts->timeline,
 					 .detail = opts->detail };
 	OWNED(stream) stream = stream_open(inputs, index, profile->locations, &streaming, error);

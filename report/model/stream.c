@@ -131,7 +131,8 @@ void stream_destroy(struct stream *stream)
 
 static void prefetch(struct stream *stream, const struct object *object)
 {
-	if (stream->opts.nameless || id_map_get(&stream->prefetched, object->id))
+	if (stream->opts.nameless || (stream->opts.nameless_kernel && object_is_kernels(object)) ||
+	    id_map_get(&stream->prefetched, object->id))
 		return;
 	id_map_set(&stream->prefetched, object->id, stream);
 

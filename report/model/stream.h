@@ -20,6 +20,7 @@ struct stream_opts {
 	bool waits;		   /* yield the samples of time off the CPU even without --wall */
 	bool names_at_once;	   /* the caller names locations as they come, so a pipe's own names are needed first */
 	bool nameless;		   /* the caller names nothing, so no symbols are loaded ahead */
+	bool nameless_kernel;	   /* likewise for the kernel and its modules alone */
 	bool any_order;		   /* the caller only adds samples up, so they may pass one another */
 	enum symbol_detail detail; /* what to start loading when an object is first hit */
 };

@@ -34,8 +34,7 @@ static gboolean equal_exactly(gconstpointer left, gconstpointer right)
 
 static bool is_kernel(const struct object *object)
 {
-	return object &&
-	       (object->kind == OBJECT_KERNEL || object->kind == OBJECT_MODULE || object->kind == OBJECT_KERNEL_CODE);
+	return object && object_is_kernels(object);
 }
 
 static gboolean equal_across_builds(gconstpointer left, gconstpointer right)

@@ -121,6 +121,13 @@ addresses() {
 	assert_contains "$("$REP" annotate -q --vmlinux text_sections in_text)" 'return sink = value * 3;'
 }
 
+@test "a name that no program has is sought in the kernel" {
+	sample_at '[kernel.kallsyms]_text' 00112233445566778899aabbccddeeff00112233 ffffffff81000000 ffffffff81000104
+	printf 'ffffffff81000%s T %s\n' 000 _text 100 in_kernel 200 _etext >list
+	run -1 "$REP" annotate --kallsyms list in_kernel
+	assert_contains "$output" "cannot annotate 'in_kernel' in [kernel.kallsyms]: give --vmlinux"
+}
+
 @test "JIT code comes from its jitdump" {
 	[ "$(uname -m)" = x86_64 ] || skip "the JIT makes x86-64 code"
 	require_recording

@@ -180,7 +180,8 @@ static bool print_targets(const struct profile *profile, struct labels *labels, 
 static bool annotate(const struct input_opts *input_opts, const struct settings *settings, GError **error)
 {
 	OWNED(inputs) inputs = inputs_create(input_opts, error);
-	struct profile *profile = inputs ? profile_load(inputs, &(struct profile_opts){ 0 }, error) : NULL;
+	const struct profile_opts needs = { .nameless_kernel = settings->symbol && !input_opts->vmlinux };
+	struct profile *profile = inputs ? profile_load(inputs, &needs, error) : NULL;
 
 	if (!profile)
 		return false;
@@ -189,6 +190,13 @@ static bool annotate(const struct input_opts *input_opts, const struct settings 
 	g_autoptr(GArray) targets = find_targets(profile, snapshot->labels, settings);
 	bool prints = settings->stdio || settings->show_samples || settings->show_period || !browser_is_usable();
 
+	if (!targets->len && needs.nameless_kernel) {
+		profile->opts.nameless_kernel = false;
+		labels_destroy(snapshot->labels);
+		snapshot->labels = labels_create(profile);
+		g_array_unref(targets);
+		targets = find_targets(profile, snapshot->labels, settings);
+	}
 	if (!targets->len)
 		return fail_without_target(profile, snapshot->labels, settings->symbol, error);
 	if (prints ? !print_targets(profile, snapshot->labels, targets, settings, error)

@@ -87,6 +87,8 @@ static void examine_name(struct findings *findings, const struct specimen *speci
 	uint8_t *verdict = &findings->namings[specimen->ip];
 	enum finding_kind kind = located->object->kind == OBJECT_JIT ? FINDING_UNNAMED_JIT : FINDING_UNNAMED;
 
+	if (findings->skips_kernel_names && object_is_kernels(located->object))
+		return;
 	if (*verdict == NAME_NOT_ASKED)
 		*verdict = judge_name(findings->inputs->symbolizer, located);
 	if (*verdict == NAME_HIDDEN)
@@ -197,6 +199,7 @@ struct findings *findings_of_profile(const struct profile *profile, bool exact)
 	struct extent extent = extent_of(profile);
 	uint64_t stride = extent.samples / PICKED_SAMPLES + 1, pending = stride / 2;
 
+	findings->skips_kernel_names = profile->opts.nameless_kernel;
 	findings_count_losses(findings, &extent);
 	/* All else is about names and stacks. */
 	for (size_t i = 0; !profile->opts.nameless && i < profile->rows->len; i++) {

@@ -43,6 +43,7 @@ struct findings {
 	struct inputs *inputs;
 	const struct locations *locations;
 	struct frame_pointer_judge *judge;
+	bool skips_kernel_names;
 	uint8_t *namings;	  /* by location: what is known of its name */
 	struct pair_table ran_in; /* (pid, object id) of the samples */
 	uint64_t samples;
