@@ -27,9 +27,9 @@ struct hold *holder_get(struct holder *holder, const struct object *object);
 
 /**
  * The kernel's copy of a stack stops at a page that was never touched, as in a large buffer. Reading such pages maps
- * the shared page of zeros there, so that later copies go through. Does not wait.
+ * the shared page of zeros there, so that later copies go through. Does not wait. @context is a holder.
  */
-void holder_fill_stack(void *holder, uint32_t tid, uint64_t start, uint64_t size);
+void holder_fill_stack(void *context, uint32_t tid, uint64_t start, uint64_t size);
 
 /**
  * Letting go takes three steps: mark the objects that are mapped, name those that are sampled and idle, release.

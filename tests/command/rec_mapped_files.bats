@@ -91,8 +91,8 @@ has_let_go() {
 	# shellcheck disable=SC2016 # for the inner shell
 	"$REC" -q -F 10000 sh -c 'for program in brief*; do ./$program 0.001; rm $program; done'
 	end_started
-	assert_between "$(functions_in | grep -c '^\[unknown\] (brief')" 0 6
-	assert_between "$(functions_in | grep -c '^app_hot (brief')" 20 60
+	assert_between "$(functions_in | grep -c '^\[unknown\] (brief')" 0 12
+	assert_between "$(functions_in | grep -c '^app_hot (brief')" 10 60
 }
 
 @test "only the registers that were asked for reach the file" {

@@ -30,7 +30,8 @@ int main(int argc, char **argv)
 {
 	double seconds = argc > 1 ? strtod(argv[1], NULL) : 0.3;
 
-	while (cpu_seconds() < seconds)
+	do
 		outer();
+	while (cpu_seconds() < seconds);
 	return 0;
 }
