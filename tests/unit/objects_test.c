@@ -3,7 +3,6 @@
 #include "common/objects/safe_open.h"
 #include "format/descriptor.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
 #include <setjmp.h>
@@ -90,8 +89,7 @@ static void a_lease_is_not_waited_for(G_GNUC_UNUSED void **state)
 
 static void a_content_hash_is_an_identity(void **state)
 {
-	g_autofree char *own_path = g_file_read_link("/proc/self/exe", NULL); /* an emulator's cannot be reopened */
-	g_autoptr(GBytes) program = safe_load(NO_ROOT, own_path);
+	g_autoptr(GBytes) program = safe_load(NO_ROOT, "/proc/self/exe");
 	g_autofree char *path = g_build_filename(*state, "file", NULL);
 	OWNED(finder) finder = finder_create(&(struct finder_opts){ .skip_caches = true });
 	struct object same = { .kind = OBJECT_FILE, .path = path }, other = same;
