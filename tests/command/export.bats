@@ -76,7 +76,7 @@ worker;start;archive;compress 300000000"
 	forge_server
 	"$REP" export --format firefox -o profile.json
 	# shellcheck disable=SC2016 # jq's variables
-	run -0 jq -r '.threads[] | . as $t | .samples as $s | [.name, $s.length, $s.time[0], $s.time[-1], ($s.weight | add),
+	run -0 jq -r '.threads[] | . as $t | .samples as $s | [.name, $s.length, $s.time[0] + 0, $s.time[-1] + 0, ($s.weight | add),
 		([$s.stack[0] | recurse($t.stackTable.prefix[.]; . != null) |
 		  $t.stringArray[$t.funcTable.name[$t.frameTable.func[$t.stackTable.frame[.]]]]] | join("<"))] | join(" ")' profile.json
 	assert_equal "$output" "server 700 0 699 700000000 parse<serve<main

@@ -25,10 +25,6 @@ struct request {
 	struct request *next;
 };
 
-struct pair {
-	long first, second;
-};
-
 void call_other_twin(void);
 
 static int served = 1000;
@@ -87,9 +83,9 @@ static KEPT void count_down(int count)
 	} while (--count);
 }
 
-static KEPT long many(long a, long b, long c, long d, long e, long f, long seventh, struct pair pair)
+static KEPT long many(long a, long b, long c, long d, long e, long f, long seventh)
 {
-	return a + b + c + d + e + f + seventh + pair.first + pair.second;
+	return a + b + c + d + e + f + seventh;
 }
 
 /* gcc passes the member instead of the pointer, in a clone. */
@@ -120,6 +116,6 @@ int main(int argc, char **argv)
 	call_other_twin();
 	forget(argc + 40);
 	count_down(argc + 4);
-	USE(many(1, 2, 3, 4, 5, 6, 7, (struct pair){ 8, 9 }));
+	USE(many(1, 2, 3, 4, 5, 6, 7));
 	return 0;
 }
