@@ -3,6 +3,7 @@
 #include "format/put.h"
 
 #include <elf.h>
+#include <fnmatch.h>
 #include <sys/utsname.h>
 
 #define STRING_ALIGNMENT 64
@@ -92,9 +93,9 @@ uint16_t header_elf_machine(const struct header *header)
 		const char *pattern;
 		uint16_t machine;
 	} names[] = {
-		{ "x86_64", EM_X86_64 }, { "i?86", EM_386 },	 { "aarch64*", EM_AARCH64 }, { "arm64", EM_AARCH64 },
-		{ "arm*", EM_ARM },	 { "ppc64*", EM_PPC64 }, { "ppc*", EM_PPC },	     { "s390*", EM_S390 },
-		{ "riscv*", EM_RISCV },	 { "mips*", EM_MIPS },
+		{ "x86*", EM_X86_64 },	{ "i?86", EM_386 },	{ "aarch64*", EM_AARCH64 }, { "arm64", EM_AARCH64 },
+		{ "arm*", EM_ARM },	{ "ppc64*", EM_PPC64 }, { "ppc*", EM_PPC },	    { "s390*", EM_S390 },
+		{ "riscv*", EM_RISCV }, { "mips*", EM_MIPS },
 	};
 	struct cursor stated = header_feature(header, FEATURE_E_MACHINE);
 	uint32_t machine = cursor_u32(&stated);
@@ -103,10 +104,10 @@ uint16_t header_elf_machine(const struct header *header)
 
 	if (machine != EM_NONE)
 		return machine;
-	if (!arch && uname(&host) == 0)
+	if ((!arch || !*arch) && uname(&host) == 0)
 		arch = host.machine;
 	for (size_t i = 0; arch && i < G_N_ELEMENTS(names); i++)
-		if (g_pattern_match_simple(names[i].pattern, arch))
+		if (fnmatch(names[i].pattern, arch, 0) == 0)
 			return names[i].machine;
 	return EM_NONE;
 }

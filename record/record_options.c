@@ -65,7 +65,7 @@ static bool parse_delay(void *target, const char *value, GError **error)
 {
 	GArray **toggles_ms = target;
 	g_auto(GStrv) times = g_strsplit_set(value, "-,", -1);
-	bool valid = g_regex_match_simple("^(-1|\\d+|\\d+-\\d+(,\\d+-\\d+)*)$", value, 0, 0);
+	bool valid = g_regex_match_simple("^(-1|\\d+|\\d+-\\d+(,\\d+-\\d+)*)$", value, G_REGEX_RAW, 0);
 	unsigned previous_ms = 0;
 
 	g_clear_pointer(toggles_ms, g_array_unref);

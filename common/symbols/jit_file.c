@@ -4,6 +4,7 @@
 #include "format/descriptor.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <sys/stat.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -34,7 +35,7 @@ static int open_named(const struct jit_file *file, int root_fd, const char *pref
 	g_autofree char *target = fd < 0 ? NULL : g_file_read_link(link, NULL);
 	g_autofree char *name = target ? g_path_get_basename(target) : NULL;
 
-	if (!name || !g_pattern_match_simple(file->kind == JIT_DUMP ? "jit-*.dump" : "perf-*.map", name))
+	if (!name || fnmatch(file->kind == JIT_DUMP ? "jit-*.dump" : "perf-*.map", name, 0) != 0)
 		return -1;
 	return safe_reopen(fd);
 }

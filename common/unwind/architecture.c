@@ -2,18 +2,7 @@
 
 #include "format/abi.h"
 
-#include <elf.h>
 #include <glib.h>
-
-#if defined(__x86_64__)
-#define HOST_NAME "x86_64"
-#elif defined(__i386__)
-#define HOST_NAME "i386"
-#elif defined(__aarch64__)
-#define HOST_NAME "aarch64"
-#else
-#define HOST_NAME ""
-#endif
 
 static const uint8_t x86_64_numbers[] = { 0, 3, 2, 1, 4, 5, 6, 7, 16, 17, 18, 19, 20, 21, 22, 23, 8 };
 static const uint8_t i386_numbers[] = { 0, 2, 3, 1, 7, 6, 4, 5, 8 };
@@ -34,15 +23,11 @@ const struct architecture *architecture_of_elf(unsigned elf_machine)
 	return NULL;
 }
 
-const struct architecture *architecture_of_sample(const char *name, uint64_t abi)
+const struct architecture *architecture_of_sample(unsigned elf_machine, uint64_t abi)
 {
 	bool wide = abi & PERF_SAMPLE_REGS_ABI_64;
 
-	if (!name || !*name)
-		name = HOST_NAME;
-	if (g_str_has_prefix(name, "x86") || g_pattern_match_simple("i?86", name))
+	if (elf_machine == EM_X86_64 || elf_machine == EM_386)
 		return architecture_of_elf(wide ? EM_X86_64 : EM_386);
-	if (wide && (g_str_equal(name, "aarch64") || g_str_equal(name, "arm64")))
-		return architecture_of_elf(EM_AARCH64);
-	return NULL;
+	return wide ? architecture_of_elf(elf_machine) : NULL;
 }

@@ -1,8 +1,19 @@
 /* What unwinding needs to know of x86-64, i386 and AArch64, on any host. */
 #pragma once
 
+#include <elf.h>
 #include <stdbool.h>
 #include <stdint.h>
+
+#if defined(__x86_64__)
+#define HOST_ELF_MACHINE EM_X86_64
+#elif defined(__i386__)
+#define HOST_ELF_MACHINE EM_386
+#elif defined(__aarch64__)
+#define HOST_ELF_MACHINE EM_AARCH64
+#else
+#define HOST_ELF_MACHINE EM_NONE
+#endif
 
 #define NO_REGISTER UINT8_MAX
 
@@ -18,5 +29,5 @@ struct architecture {
 /** NULL for one that we cannot unwind. */
 const struct architecture *architecture_of_elf(unsigned elf_machine);
 
-/** That of a sample with the register @abi on a machine that uname calls @name, which is NULL for this one. */
-const struct architecture *architecture_of_sample(const char *name, uint64_t abi);
+/** That of a sample with the register @abi, since a 64-bit machine also runs 32-bit programs. */
+const struct architecture *architecture_of_sample(unsigned elf_machine, uint64_t abi);

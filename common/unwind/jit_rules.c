@@ -46,7 +46,7 @@ void jit_rule_compile(struct jit_lineage *dumps, uint64_t address, uint64_t time
 		return;
 	/* Python leaves the machine out of the header. */
 	arch = architecture_of_elf(dumps->files[generation].parser.elf_machine)
-		       ?: architecture_of_sample(NULL, PERF_SAMPLE_REGS_ABI_64);
+		       ?: architecture_of_elf(HOST_ELF_MACHINE);
 	if (!arch || !loose_cfi_compile(code->eh_frame, code->start + ((code->size + UINT64_C(7)) & ~UINT64_C(7)), arch,
 					address, answer)) {
 		answer->start = address;

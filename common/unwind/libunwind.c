@@ -169,10 +169,10 @@ static void destroy(struct stepper *stepper)
 	g_free(self);
 }
 
-struct stepper *libunwind_stepper_create(struct finder *finder, const char *arch, GError **error)
+struct stepper *libunwind_stepper_create(struct finder *finder, unsigned elf_machine, GError **error)
 {
 	uint64_t abi = sizeof(unw_word_t) == 8 ? PERF_SAMPLE_REGS_ABI_64 : PERF_SAMPLE_REGS_ABI_32;
-	const struct architecture *host = architecture_of_sample(NULL, abi);
+	const struct architecture *host = architecture_of_elf(HOST_ELF_MACHINE);
 	unw_accessors_t accessors = { .find_proc_info = find_proc_info,
 				      .put_unwind_info = put_unwind_info,
 				      .get_dyn_info_list_addr = find_no_dynamic_info,
@@ -180,9 +180,8 @@ struct stepper *libunwind_stepper_create(struct finder *finder, const char *arch
 				      .access_reg = access_reg };
 	struct libunwind_stepper self = { { walk_with_libunwind, destroy }, finder, .arch = host };
 
-	if (!host || architecture_of_sample(arch, abi) != host) {
-		fail(error, "libunwind unwinds only this machine's architecture, and the recording is from %s",
-		     arch ? arch : "another");
+	if (!host || architecture_of_sample(elf_machine, abi) != host) {
+		fail(error, "libunwind unwinds only this machine's architecture, and the recording is from another");
 		return NULL;
 	}
 	self.space = unw_create_addr_space(&accessors, 0);

@@ -6,7 +6,7 @@
 
 struct stepper;
 
-/** Fails if @arch, as in struct unwinder_opts, is not the host's. @finder must outlive it. */
-struct stepper *libunwind_stepper_create(struct finder *finder, const char *arch, GError **error);
+/** Fails if the recording's @elf_machine is not the host's. @finder must outlive it. */
+struct stepper *libunwind_stepper_create(struct finder *finder, unsigned elf_machine, GError **error);
 void stepper_destroy(struct stepper *stepper);
 DEFINE_OWNED(stepper)

@@ -19,8 +19,8 @@ struct unwinder *unwinder_create(const struct unwinder_opts *opts)
 {
 	struct unwinder *unwinder = g_new0(struct unwinder, 1);
 
-	unwinder->narrow_arch = architecture_of_sample(opts->arch, PERF_SAMPLE_REGS_ABI_32);
-	unwinder->wide_arch = architecture_of_sample(opts->arch, PERF_SAMPLE_REGS_ABI_64);
+	unwinder->narrow_arch = architecture_of_sample(opts->elf_machine, PERF_SAMPLE_REGS_ABI_32);
+	unwinder->wide_arch = architecture_of_sample(opts->elf_machine, PERF_SAMPLE_REGS_ABI_64);
 	rule_cache_init(&unwinder->cache, opts->provide, opts->provider);
 	unwinder->opts = *opts;
 	if (opts->join_stacks)

@@ -13,7 +13,7 @@
 struct stepper;
 
 struct unwinder_opts {
-	const char *arch; /* the recording's, as uname -m says it; NULL for this machine's */
+	uint16_t elf_machine; /* the recording's */
 	rule_provider *provide;
 	void *provider;		 /* its context */
 	struct stepper *stepper; /* NULL, or what steps in place of the rules: see common/unwind/libunwind.h */

@@ -186,8 +186,8 @@ static bool add_argument(struct builder *builder, const struct argument_spec *ar
 /* "counter(%rip)" or "8+table(%rip)". */
 static char *translate_static_operand(const struct builder *builder, const char *operand)
 {
-	g_auto(GStrv) parts =
-		g_regex_split_simple("^(?:(\\d+)\\+)?([A-Za-z_][\\w.]*)(?:\\+(\\d+))?\\(%rip\\)$", operand, 0, 0);
+	g_auto(GStrv) parts = g_regex_split_simple("^(?:(\\d+)\\+)?([A-Za-z_][\\w.]*)(?:\\+(\\d+))?\\(%rip\\)$",
+						   operand, G_REGEX_RAW, 0);
 	const struct symbol_table *symbols = builder->image->symbols;
 	const struct symbol *symbol = g_strv_length(parts) > 3 ? symbol_table_find_name(symbols, parts[2]) : NULL;
 
@@ -206,7 +206,7 @@ static char *translate_static_operand(const struct builder *builder, const char 
 /* Each is SIZE@OPERAND, with a negative size for a signed value. An operand may have a blank after a comma. */
 static void add_marker_operands(struct builder *builder)
 {
-	g_auto(GStrv) operands = g_regex_split_simple("(?<!,) +", builder->site->operands, 0, 0);
+	g_auto(GStrv) operands = g_regex_split_simple("(?<!,) +", builder->site->operands, G_REGEX_RAW, 0);
 
 	for (size_t i = 0; operands[i] && *operands[i]; i++) {
 		const char *at_sign = strchr(operands[i], '@'), *operand = at_sign ? at_sign + 1 : operands[i];

@@ -49,7 +49,8 @@ static char *translate_register(uint16_t machine, const GMatchInfo *match)
 
 char *operand_translate(uint16_t machine, const char *operand)
 {
-	g_autoptr(GRegex) syntax = g_regex_new(machine == EM_AARCH64 ? AARCH64_OPERAND : X86_OPERAND, 0, 0, NULL);
+	g_autoptr(GRegex) syntax =
+		g_regex_new(machine == EM_AARCH64 ? AARCH64_OPERAND : X86_OPERAND, G_REGEX_RAW, 0, NULL);
 	g_autoptr(GMatchInfo) match = NULL;
 
 	if (!g_regex_match(syntax, operand, 0, &match))

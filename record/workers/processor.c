@@ -84,7 +84,8 @@ struct processor *processor_create(const struct processor_context *context)
 	processor->rules = rule_client_create(context->holder, is_overloaded, processor);
 	if (context->opts->unwind)
 		opts.unwinder = processor->unwinder =
-			unwinder_create(&(struct unwinder_opts){ .provide = rule_client_answer,
+			unwinder_create(&(struct unwinder_opts){ .elf_machine = header_elf_machine(context->header),
+								 .provide = rule_client_answer,
 								 .provider = processor->rules,
 								 .join_stacks = context->opts->join_stacks,
 								 .met_hole = holder_fill_stack,

@@ -169,7 +169,7 @@ struct hits *copy_recording(struct inputs *inputs, size_t index, const struct co
 		return NULL;
 
 	const struct header *read = reader_header(reader);
-	const struct unwinder_opts unwinding = { .arch = header_string(read, FEATURE_ARCH),
+	const struct unwinder_opts unwinding = { .elf_machine = header_elf_machine(read),
 						 .provide = rule_reader_answer,
 						 .provider = inputs->rules,
 						 .join_stacks = inputs->opts->join_stacks };

@@ -53,7 +53,7 @@ static bool start_unwinder(struct stream *stream, size_t index, GError **error)
 {
 	const struct input_opts *opts = stream->inputs->opts;
 	struct unwinder_opts unwinding = {
-		.arch = header_string(reader_header(stream->reader), FEATURE_ARCH),
+		.elf_machine = header_elf_machine(reader_header(stream->reader)),
 		.provide = rule_reader_answer,
 		.provider = stream->inputs->rules,
 		.join_stacks = opts->join_stacks,
@@ -61,7 +61,7 @@ static bool start_unwinder(struct stream *stream, size_t index, GError **error)
 
 	if (g_strcmp0(opts->unwinder, "libunwind") == 0) {
 		unwinding.stepper = stream->stepper =
-			libunwind_stepper_create(stream->inputs->finder, unwinding.arch, error);
+			libunwind_stepper_create(stream->inputs->finder, unwinding.elf_machine, error);
 		if (!stream->stepper)
 			return false;
 	}

@@ -9,6 +9,12 @@ hot=_PyEval_EvalFrameDefault
 compile='g++ -c templates.cpp -o /dev/null'
 million_calls='dd if=/dev/zero of=/dev/null bs=1 count=500000 status=none'
 
+group floors
+note="the kernel's names" alone - 'cat /proc/kallsyms'
+note='starting' alone - 'rep --version'
+note='starting' alone - 'rec --version'
+note='decompressing' alone dwarf-zstd 'rep --stats -i @.data'
+
 group report
 race 10/2 'flat spawn dwarf-c dwarf-cpp' "${report[@]}"
 race 20/2 'fp dwarf-zstd' "${report[@]}"

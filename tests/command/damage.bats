@@ -23,3 +23,11 @@ load forge
 	run -0 "$REP" --stats -i repaired.data
 	assert_contains "$output" 'SWITCH events:          1'
 }
+
+@test "a header whose text is not UTF-8 is read all the same" {
+	LC_ALL=C sed 's/x86_64/\xf086_6\xf0/' "$FIXTURES/names-v1.data" >perf.data
+	run -1 cmp -s "$FIXTURES/names-v1.data" perf.data
+	run -0 "$REP" export -q --format folded
+	assert_equal "$output" "$(<"$FIXTURES/names-v1.folded")"
+	run -0 "$REP" -D
+}

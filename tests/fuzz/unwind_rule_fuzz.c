@@ -21,7 +21,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct process process = { 0 };
 	OWNED(unwinder)
 	unwinder = unwinder_create(
-		&(struct unwinder_opts){ choices & 1 ? "aarch64" : "x86_64", provide, &rule, NULL, choices & 8 });
+		&(struct unwinder_opts){ choices & 1 ? EM_AARCH64 : EM_X86_64, provide, &rule, NULL, choices & 8 });
 
 	cursor_copy(&input, &rule, sizeof(rule));
 	sample.user_regs = (struct registers){ choices & 2 ? PERF_SAMPLE_REGS_ABI_32 : PERF_SAMPLE_REGS_ABI_64,

@@ -60,7 +60,7 @@ static bool provide(void *context, const struct rule_question *question, struct 
 static void restart(struct fixture *fixture, bool join_stacks)
 {
 	unwinder_destroy(fixture->unwinder);
-	fixture->unwinder = unwinder_create(&(struct unwinder_opts){ "x86_64", provide, fixture, NULL, join_stacks });
+	fixture->unwinder = unwinder_create(&(struct unwinder_opts){ EM_X86_64, provide, fixture, NULL, join_stacks });
 }
 
 static int set_up(void **state)

@@ -2,6 +2,8 @@
 
 #include "common/cli/escape.h"
 
+#include <fnmatch.h>
+
 static const char *const summaries[FINDING_KIND_COUNT] = {
 	[FINDING_LOST] = "were lost",
 	[FINDING_THROTTLED] = "were not taken, because the kernel throttled the event",
@@ -82,7 +84,7 @@ static const struct runtime *runtime_of(const struct findings *findings, uint32_
 	for (const struct runtime *runtime = runtimes; runtime < runtimes + G_N_ELEMENTS(runtimes); runtime++) {
 		for (uint32_t id = 0; id < object_table_count(objects); id++) {
 			if (pair_table_find(&findings->ran_in, pid, id) != UINT32_MAX &&
-			    g_pattern_match_simple(runtime->object_pattern, object_table_at(objects, id)->name))
+			    fnmatch(runtime->object_pattern, object_table_at(objects, id)->name, 0) == 0)
 				return runtime;
 		}
 	}
