@@ -12,8 +12,8 @@ static bool open_output(struct new_file *file, const struct input_opts *inputs, 
 	struct stat status;
 	bool exists = !is_standard && stat(file->path, &status) == 0;
 
-	if (exists && inputs_include_file(inputs, file->path))
-		return fail(error, "'%s' is an input; choose another output with -o", file->path);
+	if (!inputs_allow_output(inputs, file->path, error))
+		return false;
 	if (is_standard && isatty(STDOUT_FILENO))
 		return fail(error, "standard output is a terminal; name a file with -o");
 	file->is_stream = is_standard || (exists && !S_ISREG(status.st_mode));

@@ -173,20 +173,20 @@ struct inputs *inputs_create_beside(const struct inputs *first, const struct inp
 	return add_paths(inputs, opts, error) ? g_steal_pointer(&inputs) : NULL;
 }
 
-bool inputs_include_file(const struct input_opts *opts, const char *path)
+bool inputs_allow_output(const struct input_opts *opts, const char *path, GError **error)
 {
 	struct stat file, input;
 
-	if (stat(path, &file) < 0 || !S_ISREG(file.st_mode))
-		return false;
+	if (!path || g_str_equal(path, "-") || stat(path, &file) < 0 || !S_ISREG(file.st_mode))
+		return true;
 	for (size_t i = 0; i < (opts->paths ? opts->paths->len : 1); i++) {
 		const char *name = opts->paths ? opts->paths->pdata[i] : DEFAULT_PATH;
 
 		if ((g_str_equal(name, "-") ? fstat(STDIN_FILENO, &input) : stat(name, &input)) == 0 &&
 		    input.st_dev == file.st_dev && input.st_ino == file.st_ino)
-			return true;
+			return fail(error, "'%s' is an input; choose another output with -o", path);
 	}
-	return false;
+	return true;
 }
 
 void inputs_destroy(struct inputs *inputs)

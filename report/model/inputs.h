@@ -31,8 +31,8 @@ extern const struct cli_option input_options[];
 
 void input_opts_deinit(struct input_opts *opts);
 
-/** Whether writing @path would destroy one of the recordings. */
-bool inputs_include_file(const struct input_opts *opts, const char *path);
+/** Fails if writing @path would destroy one of the recordings. NULL and "-" are standard output. */
+bool inputs_allow_output(const struct input_opts *opts, const char *path, GError **error);
 
 /** One recording. An archive holds one or more. */
 struct input {

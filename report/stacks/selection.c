@@ -189,10 +189,8 @@ void selection_destroy(struct selection *selection)
 
 bool selection_allows_output(const struct selection *selection, const char *path, GError **error)
 {
-	for (const struct selection *side = selection; path && side; side = side->old)
-		if (inputs_include_file(&side->input, path))
-			return fail(error, "will not write over the recording '%s'", path);
-	return true;
+	return inputs_allow_output(&selection->input, path, error) &&
+	       (!selection->old || inputs_allow_output(&selection->old->input, path, error));
 }
 
 void selection_warn(struct selection *selection, const struct selection_opts *opts)

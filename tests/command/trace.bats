@@ -231,6 +231,13 @@ exit(error_code: 0) = ?'
 	diff <("$REP" trace -i "$FIXTURES/trace-v1.data") "$FIXTURES/trace-v1.txt"
 }
 
+@test "rep trace does not write over its recording" {
+	cp "$FIXTURES/trace-v1.data" calls.data
+	run -1 "$REP" trace -i calls.data -o ./calls.data
+	assert_contains "$output" "is an input"
+	cmp calls.data "$FIXTURES/trace-v1.data"
+}
+
 @test "rep trace refuses a profile" {
 	"$REC" -q -o profile.data -- true
 	run -1 "$REP" trace -i profile.data

@@ -49,7 +49,7 @@ static bool run(const struct replay_opts *opts, GError **error)
 {
 	OWNED(inputs) inputs = inputs_create(&opts->input, error);
 
-	if (!inputs)
+	if (!inputs || !inputs_allow_output(&opts->input, opts->trace.output_path, error))
 		return false;
 	if (inputs->list->len > 1)
 		return fail(error, "rep trace prints one recording at a time");
