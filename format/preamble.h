@@ -22,7 +22,7 @@ bool preamble_apply(struct preamble *preamble, const struct record *record, size
 void preamble_settle(struct preamble *preamble);
 
 /** Append the records for one feature, if a pipe can carry it. */
-void preamble_put_feature(GByteArray *out, const struct header *header, enum feature feature, GBytes *payload);
+void preamble_put_feature(GByteArray *out, const struct header *header, enum feature feature, GBytes *bytes);
 
 /** Append the records for the events. False if one has more ids than fit a record. */
 bool preamble_put_events(GByteArray *out, const struct header *header);
