@@ -85,7 +85,6 @@ enum feature {
 	FEATURE_HIPERF_SYMBOLS = 192,
 
 	/* Ours, which perf skips. The payloads are opaque to format/. */
-	FEATURE_FIRST_PRIVATE = 240,
 	FEATURE_NAMES = 240,	     /* the names of what was sampled */
 	FEATURE_PAYLOAD_TYPES = 241, /* BTF for the payloads of bpf-output events */
 	FEATURE_SYSCALLS = 242,	     /* what `rep trace` needs to print system calls */

@@ -1,3 +1,4 @@
+/* Binary search for a boundary, which bsearch() cannot find. */
 #pragma once
 
 #include <stddef.h>

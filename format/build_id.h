@@ -1,3 +1,4 @@
+/* The bytes by which a linker tells one build of a binary from all others. */
 #pragma once
 
 #include <stdbool.h>

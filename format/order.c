@@ -185,11 +185,6 @@ size_t order_push(struct order *order, GBytes *block)
 	return window.offset;
 }
 
-uint64_t order_newest_time(const struct order *order)
-{
-	return order->newest_time;
-}
-
 void order_end_round(struct order *order)
 {
 	order->released_time = order->round_time;

@@ -52,9 +52,6 @@ static inline void window_skip(struct window *window, size_t size)
 /** Like order_push(), but it takes a reference of its own, stops at a tool's record too, and moves @window on. */
 void order_push_window(struct order *order, struct window *window);
 
-/** The time of the newest record queued so far. */
-uint64_t order_newest_time(const struct order *order);
-
 void order_end_round(struct order *order);
 
 /** Release everything that is queued, as at the end of the input. */

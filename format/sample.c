@@ -308,6 +308,5 @@ struct branch sample_branch(const struct sample *sample, size_t index)
 	branch.type = next_flag(flags, big_endian, &used, 4);
 	branch.speculation = next_flag(flags, big_endian, &used, 2);
 	branch.new_type = next_flag(flags, big_endian, &used, 4);
-	branch.privilege = next_flag(flags, big_endian, &used, 3);
 	return branch;
 }

@@ -69,7 +69,7 @@ struct branch {
 	uint64_t from, to;
 	bool mispredicted, predicted, in_transaction, aborted;
 	uint16_t cycles;
-	uint8_t type, speculation, new_type, privilege;
+	uint8_t type, speculation, new_type;
 };
 static inline size_t sample_branch_count(const struct sample *sample)
 {

@@ -1,3 +1,4 @@
+/* Tuning of the allocator. */
 #pragma once
 
 /**

@@ -1,3 +1,4 @@
+/* An object's path in perf's words. */
 #pragma once
 
 #include "common/objects/object.h"

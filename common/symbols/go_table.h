@@ -17,7 +17,6 @@ struct go_table {
 };
 
 enum go_function_flags {
-	GO_TOP_FRAME = 1,
 	GO_WRITES_SP = 2 /* in a way that its frame sizes do not describe */
 };
 

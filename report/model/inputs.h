@@ -14,7 +14,6 @@ struct filter_opts {
 /** All zero is the default. */
 struct input_opts {
 	GPtrArray *paths; /* -i; perf.data if there is none */
-	bool force;
 	bool quiet;
 	struct finder_opts finder;
 	const char *kallsyms, *vmlinux;

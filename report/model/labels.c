@@ -119,7 +119,7 @@ static bool may_have_names(const struct labels *labels, const struct batch *batc
 	       object->kind != OBJECT_UNKNOWN;
 }
 
-void labels_update(struct labels *labels)
+static void name_locations(struct labels *labels)
 {
 	g_autoptr(GPtrArray) batches = make_batches(labels);
 	g_autoptr(GAsyncQueue) named = g_async_queue_new();
@@ -159,7 +159,7 @@ struct labels *labels_create(const struct profile *profile)
 	labels->frames = g_array_new(FALSE, FALSE, sizeof(struct frame));
 	labels->function_labels = g_array_new(FALSE, FALSE, sizeof(label_id));
 	g_array_append_vals(labels->list, &(struct label){ 0 }, 1); /* LABEL_CUT */
-	labels_update(labels);
+	name_locations(labels);
 	return labels;
 }
 
@@ -201,23 +201,4 @@ const struct frame *labels_frames(const struct labels *labels, location_id locat
 {
 	return &g_array_index(labels->frames, struct frame,
 			      g_array_index(labels->places, struct label_place, location).first);
-}
-
-void labels_expand(const struct labels *labels, struct stack stack, GArray *path)
-{
-	size_t count = stack.cut != CUT_NONE;
-
-	for (size_t i = 0; i < stack.depth; i++)
-		count += labels_of(labels, stack.frames[i]).count;
-
-	label_id *next = (label_id *)g_array_set_size(path, count)->data;
-
-	for (size_t i = 0; i < stack.depth; i++) {
-		struct label_span span = labels_of(labels, stack.frames[i]);
-
-		for (size_t inner = 0; inner < span.count; inner++)
-			*next++ = span.ids[inner];
-	}
-	if (stack.cut != CUT_NONE)
-		*next = LABEL_CUT;
 }

@@ -45,9 +45,6 @@ struct labels *labels_create(const struct profile *profile);
 void labels_destroy(struct labels *labels);
 DEFINE_OWNED(labels)
 
-/** Name the locations that a growing profile has gained. Ids stay; spans and pointers do not. */
-void labels_update(struct labels *labels);
-
 size_t labels_count(const struct labels *labels);
 static inline const struct label *labels_at(const struct labels *labels, label_id id)
 {
@@ -66,6 +63,3 @@ static inline struct label_span labels_of(const struct labels *labels, location_
 
 /** With DETAIL_LINES: the frames that go with labels_of(), one for one. */
 const struct frame *labels_frames(const struct labels *labels, location_id location);
-
-/** Replace the contents of @path (label_id) with a stack's labels, leaf first, ending with LABEL_CUT if it is cut. */
-void labels_expand(const struct labels *labels, struct stack stack, GArray *path);

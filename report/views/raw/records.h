@@ -1,3 +1,4 @@
+/* Records other than samples, in perf's words. */
 #pragma once
 
 #include "format/record.h"
