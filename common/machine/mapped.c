@@ -103,13 +103,20 @@ static void describe_kernel(const struct identities *identities, const struct mm
 		object->build_id = listed_id(identities, identities->kernel_path);
 }
 
+/* `perf inject --jit` writes a file for each function, and maps it with the inode of the jitdump. */
+static bool is_injected_code(const char *path)
+{
+	return g_str_has_prefix(strrchr(path, '/') ?: "", "/jitted-") && g_str_has_suffix(path, ".so");
+}
+
 static void describe_file(const struct identities *identities, const struct mmap_record *mmap, struct object *object,
 			  GString *path)
 {
 	if (identities->content_hashes && mmap->inode.generation > UINT32_MAX) {
 		object->content_hash = mmap->inode.generation;
 	} else if (!object->build_id.size) {
-		object->inode = mmap->inode;
+		if (!is_injected_code(mmap->path))
+			object->inode = mmap->inode;
 		/* Our mappings carry every id there is. One listed for the path is that of another build. */
 		if (!identities->content_hashes)
 			object->build_id = listed_id(identities, mmap->path);

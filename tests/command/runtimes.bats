@@ -109,6 +109,15 @@ build_go() {
 	assert_contains "$output" 'node --perf-basic-prof'
 }
 
+@test "Node's functions are named in what perf inject --jit makes" {
+	require node
+	require_perf
+	"$PERF" record -q -N --no-bpf-event -k mono -e cpu-clock:u -o raw.data -- node --perf-prof "$WORKLOADS/runtimes/hot.js"
+	"$PERF" inject --jit -i raw.data -o perf.data || skip "this perf cannot inject JIT code"
+	run -0 "$REP" script -F ip,sym,dso
+	grep -qE '(hotLoop|outerCall).*/jitted-[0-9]+-[0-9]+\.so\)$' <<<"$output"
+}
+
 @test "Java is named from a map written at exit or by jcmd" {
 	require java javac jcmd
 	javac -d . "$WORKLOADS/runtimes/Hot.java"
