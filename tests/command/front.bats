@@ -2,8 +2,6 @@
 # scripts/perf, and the tools that perf feeds.
 load helpers
 
-export SPEEDSCOPE=${SPEEDSCOPE:-$HOME/.cache/speedscope}
-
 setup() {
 	enter_test_folder
 	require_recording
@@ -41,6 +39,15 @@ sample_count() {
 	local path=$PWD/front:$PWD/copy:$PWD/real:$PATH
 	assert_equal "$(env PATH="$path" perf sched latency)" "real: sched latency"
 	assert_equal "$(env PATH="$path" perf script -s own.py)" "real: script -s own.py"
+	assert_equal "$(env PATH="$path" perf stat --per-core -a true)" "real: stat --per-core -a true"
+	assert_equal "$(env PATH="$path" perf report --itrace=i1us)" "real: report --itrace=i1us"
+}
+
+@test "the real perf gets the front's standard input" {
+	mkdir real
+	printf '#!/bin/sh\nexec cat\n' >real/perf
+	chmod +x real/perf
+	assert_equal "$(echo piped | env PATH="$PWD/front:$PWD/real:$PATH" perf inject -b)" piped
 }
 
 @test "without a real perf, the front says so" {
@@ -84,13 +91,14 @@ sample_count() {
 @test "speedscope makes the same of rep script as of perf script" {
 	require node
 	require_perf
-	[ -d "$SPEEDSCOPE/node_modules/speedscope" ] || skip "needs: npm install --prefix $SPEEDSCOPE speedscope@1.25.0"
+	local speedscope=$ROOT/scripts/web/node_modules/speedscope
+	[ -d "$speedscope" ] || skip "needs speedscope: run scripts/web/fetch"
 	build_workload split
 	"$REC" -q -g -- ./split 0.2
 	"$REP" script --no-inline >ours.txt
 	"$PERF" script -i perf.data --no-inline >theirs.txt
 	imported() {
-		node "$BATS_TEST_DIRNAME/speedscope_import.js" "$SPEEDSCOPE/node_modules/speedscope" "$1" |
+		node "$BATS_TEST_DIRNAME/speedscope_import.js" "$speedscope" "$1" |
 			grep -E '^(main|outer|sixty|thirty|ten) ' | sort
 	}
 	assert_equal "$(imported ours.txt | wc -l)" 5
