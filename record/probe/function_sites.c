@@ -1,5 +1,6 @@
 #include "record/probe/function_sites.h"
 
+#include "common/symbols/clone_suffix.h"
 #include "record/probe/entries.h"
 #include "record/probe/unit_filter.h"
 
@@ -187,7 +188,7 @@ void function_sites_add_from_symbols(GArray *sites, const struct probe_image *im
 			continue;
 
 		g_autofree char *name = symbol_source_name(symbol->name);
-		const char *piece = symbol_is_piece(symbol->name) ? strchr(symbol->name, '.') : NULL;
+		const char *piece = symbol_is_piece(symbol->name) ? clone_suffixes_of(symbol->name) : NULL;
 		struct site site = { symbol->start, symbol, g_strconcat(name, piece, NULL) };
 
 		g_array_append_val(sites, site);

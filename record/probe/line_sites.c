@@ -1,6 +1,7 @@
 #include "record/probe/line_sites.h"
 
 #include "common/objects/safe_open.h"
+#include "common/symbols/clone_suffix.h"
 #include "format/bisect.h"
 #include "record/probe/entries.h"
 #include "record/probe/unit_filter.h"
@@ -132,7 +133,7 @@ static void add_candidate(GArray *candidates, const struct probe_image *image, s
 	choose_scope(&candidate, function, 0);
 	candidate.is_entry = candidate.scope.addr && entry_start(&candidate.scope, &start) && start == row.address &&
 			     entry_line(&candidate.scope) == (unsigned)row.line;
-	candidate.is_cold = strstr(symbol->name, ".cold");
+	candidate.is_cold = symbol_is_cold(symbol->name);
 	g_array_append_val(candidates, candidate);
 }
 

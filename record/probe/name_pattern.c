@@ -1,5 +1,6 @@
 #include "record/probe/name_pattern.h"
 
+#include "common/symbols/clone_suffix.h"
 #include "common/symbols/demangle.h"
 
 #include <fnmatch.h>
@@ -94,24 +95,10 @@ bool name_pattern_may_match(const struct name_pattern *pattern, const char *plai
 	       (!plain_name[length] || plain_name[length] == '<');
 }
 
-bool symbol_is_piece(const char *symbol)
-{
-	return g_str_has_suffix(symbol, ".cold") || strstr(symbol, ".cold.") || strstr(symbol, ".part.");
-}
-
 char *symbol_source_name(const char *symbol)
 {
-	static const char *const suffixes[] = { "@",	  ".isra.",	 ".constprop.", ".lto_priv.",	 ".llvm.",
-						".part.", ".localalias", ".cold",	".specialized.", ".__uniq." };
-	char *name = g_strdup(symbol);
-
-	for (size_t i = 0; i < G_N_ELEMENTS(suffixes) && strpbrk(name, ".@"); i++) {
-		char *suffix = strstr(name, suffixes[i]);
-
-		if (suffix && suffix > name)
-			*suffix = '\0';
-	}
-
+	g_autofree char *unversioned = g_strndup(symbol, strcspn(symbol, "@") ?: strlen(symbol));
+	char *name = g_strndup(unversioned, clone_suffixes_of(unversioned) - unversioned);
 	char *demangled = demangle(name);
 
 	if (!demangled)
@@ -143,7 +130,7 @@ bool name_pattern_matches_symbol(const struct name_pattern *pattern, const char 
 	if (!strstr(pattern->text, ".cold") && !strstr(pattern->text, ".part"))
 		return false;
 
-	g_autofree char *piece = g_strconcat(name, strchr(symbol, '.'), NULL);
+	g_autofree char *piece = g_strconcat(name, clone_suffixes_of(symbol), NULL);
 
 	return name_pattern_matches(pattern, piece);
 }

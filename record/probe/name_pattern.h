@@ -24,9 +24,6 @@ bool name_pattern_may_match(const struct name_pattern *pattern, const char *plai
 /** Clones (.isra, .constprop) match as their function does. Pieces (.cold, .part) match only when they are spelled. */
 bool name_pattern_matches_symbol(const struct name_pattern *pattern, const char *symbol);
 
-/** Whether @symbol is a piece that was split off a function, so that calls of that function do not all enter it. */
-bool symbol_is_piece(const char *symbol);
-
 /** The function as it is called in the source: demangled, and without a version or a clone's suffix. Free it. */
 char *symbol_source_name(const char *symbol);
 

@@ -2,6 +2,7 @@
 
 #include "common/cli/message.h"
 #include "common/cli/suggest.h"
+#include "common/symbols/clone_suffix.h"
 #include "common/symbols/go_table.h"
 #include "record/probe/entries.h"
 #include "record/probe/function_sites.h"
@@ -151,7 +152,7 @@ static bool is_go_code(const struct query *query, const struct site *site)
 
 static bool is_not_called(const struct query *query G_GNUC_UNUSED, const struct site *site)
 {
-	return !site->symbol || site->address != site->symbol->start || strstr(site->symbol->name, ".cold");
+	return !site->symbol || site->address != site->symbol->start || symbol_is_cold(site->symbol->name);
 }
 
 static bool keep_returning(struct query *query, GError **error)
