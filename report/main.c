@@ -1,10 +1,10 @@
 #include "common/cli/heap.h"
 #include "common/cli/options.h"
 #include "common/cli/suggest.h"
-#include "format/descriptor.h"
 #include "report/commands.h"
 
 #include <signal.h>
+#include <unistd.h>
 
 /* The default command would take a mistyped command, or a recording, for its filter of symbols. */
 static void check_command_word(const struct cli_subcommand *commands, const char *word)
@@ -25,8 +25,8 @@ static void explain_bus_error(G_GNUC_UNUSED int signal_number)
 {
 	static const char message[] =
 		"rep: a recording or a binary was overwritten, or its disk failed, while it was being read\n";
+	G_GNUC_UNUSED ssize_t written = write(STDERR_FILENO, message, sizeof(message) - 1);
 
-	write_all(STDERR_FILENO, message, sizeof(message) - 1);
 	_exit(EXIT_FAILURE);
 }
 

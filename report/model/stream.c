@@ -322,9 +322,9 @@ const struct losses *stream_losses(const struct stream *stream)
 	return &stream->loss_counter.losses;
 }
 
-const char *stream_name_kernel_address(void *pointer, uint64_t runtime_addr, uint64_t *start)
+const char *stream_name_kernel_address(void *context, uint64_t runtime_addr, uint64_t *start)
 {
-	struct stream *stream = pointer;
+	struct stream *stream = context;
 	struct location location = machine_locate(stream->machine, stream->item.thread, MODE_KERNEL, runtime_addr);
 	struct frame frames[FRAMES_MAX];
 	size_t count = symbolizer_lookup(stream->inputs->symbolizer, location, DETAIL_FUNCTION, frames);

@@ -74,5 +74,5 @@ struct reader *stream_reader(const struct stream *stream);
 struct machine *stream_machine(const struct stream *stream);
 const struct losses *stream_losses(const struct stream *stream);
 
-/** A kernel_namer (common/trace/tracepoints.h) for the current sample; @stream is a struct stream. */
-const char *stream_name_kernel_address(void *stream, uint64_t runtime_addr, uint64_t *start);
+/** A kernel_namer (common/trace/tracepoints.h) for the current sample; @context is a struct stream. */
+const char *stream_name_kernel_address(void *context, uint64_t runtime_addr, uint64_t *start);

@@ -66,7 +66,8 @@ load recording
 	ln -s other perf.data
 	"$REC" -q -- true
 	assert_equal "$(cat other)" precious
-	[ -f perf.data ] && [ ! -L perf.data ]
+	[ -f perf.data ]
+	[ ! -L perf.data ]
 }
 
 @test "only -o - writes to standard output, and the command's output then keeps out of it" {
