@@ -2,6 +2,7 @@
 
 #include "common/objects/cache_layout.h"
 #include "format/descriptor.h"
+#include "format/nanoseconds.h"
 
 #include <fcntl.h>
 #include <glib/gstdio.h>
@@ -165,7 +166,7 @@ static void list_group(const struct store *store, const char *group, GArray *ent
 			continue;
 		entry = (struct store_entry){ g_strconcat(group, rest, NULL),
 					      read_text(folder, ORIGIN_FILE) ?: g_strdup(""), entry_size(folder),
-					      status.st_mtim.tv_sec * INT64_C(1000000000) + status.st_mtim.tv_nsec };
+					      timespec_ns(status.st_mtim) };
 		g_array_append_val(entries, entry);
 	}
 }

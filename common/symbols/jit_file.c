@@ -2,6 +2,7 @@
 
 #include "common/objects/safe_open.h"
 #include "format/descriptor.h"
+#include "format/nanoseconds.h"
 
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -113,7 +114,7 @@ static bool read_changes(struct jit_file *file)
 
 	if (fd < 0 || fstat(fd, &status))
 		return false;
-	change_ns = status.st_mtim.tv_sec * UINT64_C(1000000000) + status.st_mtim.tv_nsec;
+	change_ns = timespec_ns(status.st_mtim);
 	if ((uint64_t)status.st_size == file->seen_size && change_ns == file->seen_change_ns)
 		return false;
 	file->seen_size = status.st_size;
@@ -130,7 +131,7 @@ static bool read_changes(struct jit_file *file)
 
 static uint64_t now_ns(void)
 {
-	return g_get_monotonic_time() * UINT64_C(1000);
+	return g_get_monotonic_time() * NS_PER_US;
 }
 
 bool jit_file_refresh(struct jit_file *file)

@@ -1,11 +1,12 @@
 #include "common/symbols/jit_formats.h"
+#include "format/nanoseconds.h"
 
 #define MAGIC 0x4a695444
 #define FILE_HEADER_SIZE 40
 #define RECORD_HEADER_SIZE 16
 #define RECORD_SIZE_MAX (64 << 20)
 #define FLAG_ARCH_TIMESTAMP 1
-#define DAY_NS (UINT64_C(86400) * 1000000000)
+#define DAY_NS (86400 * NS_PER_SECOND)
 
 enum record_kind {
 	JIT_LOAD,

@@ -1,13 +1,13 @@
 #include "record/stat/print.h"
 
 #include "common/cli/escape.h"
+#include "format/nanoseconds.h"
 #include "record/stat/metrics.h"
 
 #include <jansson.h>
 #include <math.h>
 #include <stdlib.h>
 
-#define NS_PER_SECOND 1e9
 #define INTERVALS_PER_HEADING 25
 #define METRIC_WIDTH 35
 
@@ -173,7 +173,7 @@ static bool is_table(const struct printer *printer)
 
 static void print_line(const struct printer *printer, struct line line, uint64_t time_ns)
 {
-	line.time_s = time_ns / NS_PER_SECOND;
+	line.time_s = (double)time_ns / NS_PER_SECOND;
 	if (is_table(printer))
 		print_table_line(printer, &line);
 	else if (printer->json)

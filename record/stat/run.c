@@ -1,6 +1,7 @@
 #include "record/stat/run.h"
 
 #include "common/cli/message.h"
+#include "format/nanoseconds.h"
 #include "record/target/clock.h"
 #include "record/target/control.h"
 #include "record/target/signals.h"
@@ -10,7 +11,6 @@
 #include <signal.h>
 #include <stdlib.h>
 
-#define NS_PER_MS UINT64_C(1000000)
 #define NEVER UINT64_MAX
 #define TASK_CHECK_NS (50 * NS_PER_MS)
 

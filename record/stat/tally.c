@@ -1,5 +1,6 @@
 #include "record/stat/tally.h"
 
+#include "format/nanoseconds.h"
 #include "record/events/pmu.h"
 
 #include <math.h>
@@ -133,7 +134,7 @@ void tally_begin(struct tally *tally)
 
 static uint64_t timeval_ns(struct timeval time)
 {
-	return time.tv_sec * UINT64_C(1000000000) + time.tv_usec * 1000;
+	return time.tv_sec * NS_PER_SECOND + time.tv_usec * NS_PER_US;
 }
 
 static struct reading read_tool(enum tool_event tool, uint64_t elapsed_ns, const struct rusage *usage)

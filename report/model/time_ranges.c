@@ -1,6 +1,7 @@
 #include "report/model/time_ranges.h"
 
-#define NS_PER_SECOND UINT64_C(1000000000)
+#include "format/nanoseconds.h"
+
 #define NUMBER "(\\d+(?:\\.\\d+)?)"
 
 bool time_ranges_are_relative(const char *text)

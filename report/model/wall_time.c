@@ -1,8 +1,7 @@
 #include "report/model/wall_time.h"
 
+#include "format/nanoseconds.h"
 #include "format/waiting.h"
-
-#define NS_PER_SECOND UINT64_C(1000000000)
 
 static bool counts_ns(const struct event *event)
 {

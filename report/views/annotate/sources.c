@@ -4,6 +4,7 @@
 #include "common/cli/text.h"
 #include "common/objects/safe_open.h"
 #include "format/descriptor.h"
+#include "format/nanoseconds.h"
 
 #include <sys/stat.h>
 
@@ -19,15 +20,10 @@ struct source_file {
 struct sources {
 	const struct annotation_opts *opts;
 	const char *symfs;
-	int64_t build_time_ns; /* 0 if unknown */
+	uint64_t build_time_ns; /* 0 if unknown */
 	GPtrArray *notes;
 	GHashTable *files; /* by path */
 };
-
-static int64_t modified_ns(const struct stat *status)
-{
-	return status->st_mtim.tv_sec * INT64_C(1000000000) + status->st_mtim.tv_nsec;
-}
 
 static void source_file_destroy(void *data)
 {
@@ -47,7 +43,7 @@ struct sources *sources_create(const struct annotation_opts *opts, const char *s
 	*sources = (struct sources){
 		.opts = opts,
 		.symfs = symfs,
-		.build_time_ns = binary && stat(binary->path, &status) == 0 ? modified_ns(&status) : 0,
+		.build_time_ns = binary && stat(binary->path, &status) == 0 ? timespec_ns(status.st_mtim) : 0,
 		.notes = notes,
 		.files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, source_file_destroy)
 	};
@@ -109,7 +105,7 @@ static GBytes *load_text(struct sources *sources, const char *path)
 
 		if (fd < 0 || fstat(fd, &status) < 0 || status.st_size > SOURCE_LIMIT_BYTES)
 			continue;
-		if (sources->build_time_ns && modified_ns(&status) > sources->build_time_ns)
+		if (sources->build_time_ns && timespec_ns(status.st_mtim) > sources->build_time_ns)
 			add_note(sources, g_ptr_array_index(candidates, i),
 				 "is newer than the build, so its lines may not match");
 		return safe_map(fd);

@@ -1,6 +1,7 @@
 /* rep top: the browser on a pipe from rec. */
 #include "common/cli/message.h"
 #include "format/descriptor.h"
+#include "format/nanoseconds.h"
 #include "report/commands.h"
 #include "report/views/browser/browser.h"
 #include "report/views/check/warning.h"
@@ -11,7 +12,7 @@
 #include <sys/wait.h>
 
 #define WINDOW_TICKS 5
-#define SHORTEST_TICK_NS 50000000
+#define SHORTEST_TICK_NS (50 * NS_PER_MS)
 #define PRINTED_PERCENT 0.5
 
 struct top_opts {
@@ -210,7 +211,7 @@ static int run_top(struct top_opts *opts)
 int top_command(int argc, char **argv)
 {
 	g_autoptr(GPtrArray) recording = g_ptr_array_new_with_free_func(g_free);
-	struct top_opts opts = { .report = REPORT_OPTS_INIT, .tick_ns = 2000000000, .recording = recording };
+	struct top_opts opts = { .report = REPORT_OPTS_INIT, .tick_ns = 2 * NS_PER_SECOND, .recording = recording };
 	const struct cli_command command = {
 		.name = "rep top",
 		.usage = "[OPTION...]",

@@ -3,6 +3,7 @@
 #include "common/cli/attr_text.h"
 #include "common/cli/escape.h"
 #include "format/features.h"
+#include "format/nanoseconds.h"
 #include "report/views/raw/data_source.h"
 #include "report/views/raw/names.h"
 #include "report/views/raw/raw.h"
@@ -11,8 +12,6 @@
 #include <linux/bpf.h>
 #include <sys/stat.h>
 #include <time.h>
-
-#define NS_PER_SECOND UINT64_C(1000000000)
 
 struct feature_text {
 	const struct header *header;

@@ -3,11 +3,10 @@
 #include "common/cli/escape.h"
 #include "common/cli/text.h"
 #include "common/objects/path_text.h"
+#include "format/nanoseconds.h"
 #include "report/views/raw/data_source.h"
 
 #include <inttypes.h>
-
-#define NS_PER_US 1000
 
 static const char *text_of(uint64_t value)
 {
