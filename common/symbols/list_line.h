@@ -1,9 +1,8 @@
 /* The lines of kallsyms and of perf maps, as they are written and as people save them. */
 #pragma once
 
+#include "common/cli/lines.h"
 #include "format/cursor.h"
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /** False if there were none. */
 static inline bool line_skip_blanks(struct cursor *line)

@@ -1,5 +1,6 @@
 #include "record/probe/line_sites.h"
 
+#include "common/cli/lines.h"
 #include "common/objects/safe_open.h"
 #include "common/symbols/clone_suffix.h"
 #include "format/bisect.h"
@@ -319,14 +320,5 @@ char **site_read_source(const struct site *site, const struct site_opts *opts, c
 		}
 		*path = g_steal_pointer(&built);
 	}
-
-	struct cursor bytes = cursor_over_bytes(text, false);
-	g_autofree char *whole = g_strndup((const char *)bytes.at, cursor_left(&bytes));
-	GPtrArray *lines = g_ptr_array_new();
-	char *rest = whole + (g_str_has_prefix(whole, "\xef\xbb\xbf") ? 3 : 0);
-
-	while (rest && *rest)
-		g_ptr_array_add(lines, g_strchomp(g_strdup(strsep(&rest, "\n"))));
-	g_ptr_array_add(lines, NULL);
-	return (char **)g_ptr_array_free(lines, false);
+	return lines_copy(text);
 }

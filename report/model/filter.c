@@ -1,6 +1,7 @@
 #include "report/model/filter.h"
 
 #include "common/cli/escape.h"
+#include "common/cli/lines.h"
 #include "common/symbols/demangle.h"
 #include "report/model/time_ranges.h"
 
@@ -28,16 +29,18 @@ struct filter {
 /* An item is a name, or file://PATH for a file with a name on each line. */
 static bool add_names(GHashTable *set, const char *item, GError **error)
 {
-	g_autofree char *text = NULL;
+	char *text;
+	size_t size;
 
 	if (!g_str_has_prefix(item, LIST_FILE_PREFIX)) {
 		g_hash_table_add(set, escape_name(item));
 		return true;
 	}
-	if (!g_file_get_contents(item + strlen(LIST_FILE_PREFIX), &text, NULL, error))
+	if (!g_file_get_contents(item + strlen(LIST_FILE_PREFIX), &text, &size, error))
 		return false;
 
-	g_auto(GStrv) lines = g_strsplit_set(text, "\r\n", -1);
+	g_autoptr(GBytes) bytes = g_bytes_new_take(text, size);
+	g_auto(GStrv) lines = lines_copy(bytes);
 
 	for (char **line = lines; *line; line++)
 		g_hash_table_add(set, escape_name(g_strstrip(*line)));

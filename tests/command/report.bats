@@ -134,6 +134,14 @@ count() {
 	assert_between "$(share_of ten --symbols ten,thirty --percentage relative)" 15 35
 }
 
+@test "a file of names is read however it was saved" {
+	local text
+	for text in 'ten\nthirty\n' '\xef\xbb\xbften\r\n\r\n thirty ' 'ten\rthirty\r'; do
+		printf '%b' "$text" >names
+		assert_equal "$(count --symbols file://names)" "$(count --symbols ten,thirty)"
+	done
+}
+
 @test "slices of time and the CPUs each add up to the whole" {
 	local all cpu sum=0
 	all=$(count)

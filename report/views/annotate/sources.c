@@ -1,6 +1,7 @@
 #include "report/views/annotate/sources.h"
 
 #include "common/cli/escape.h"
+#include "common/cli/lines.h"
 #include "common/cli/text.h"
 #include "common/objects/safe_open.h"
 #include "format/descriptor.h"
@@ -114,25 +115,6 @@ static GBytes *load_text(struct sources *sources, const char *path)
 	return NULL;
 }
 
-static GArray *split_lines(GBytes *text)
-{
-	GArray *lines = g_array_new(FALSE, FALSE, sizeof(struct span));
-	struct cursor rest = cursor_over_bytes(text, false);
-
-	if (cursor_left(&rest) >= 3 && memcmp(rest.at, "\xef\xbb\xbf", 3) == 0)
-		cursor_take(&rest, 3);
-	while (cursor_left(&rest)) {
-		const uint8_t *end = memchr(rest.at, '\n', cursor_left(&rest)) ?: rest.end;
-		struct span line = cursor_span(&rest, end - rest.at);
-
-		while (line.size && g_ascii_isspace(line.bytes[line.size - 1]))
-			line.size--;
-		g_array_append_val(lines, line);
-		cursor_u8(&rest);
-	}
-	return lines;
-}
-
 static char *shown_line(struct span line)
 {
 	struct cursor rest = cursor_over(line.bytes, MIN(line.size, LINE_LIMIT_BYTES), false);
@@ -156,7 +138,7 @@ char *sources_line(struct sources *sources, const char *path, uint32_t number)
 	if (!file) {
 		file = g_new(struct source_file, 1);
 		file->text = load_text(sources, path);
-		file->lines = split_lines(file->text);
+		file->lines = lines_split(file->text);
 		g_hash_table_insert(sources->files, g_strdup(path), file);
 	}
 	return number - 1 < file->lines->len ? shown_line(g_array_index(file->lines, struct span, number - 1))
