@@ -48,7 +48,7 @@ static void read_sections(struct binary *binary, Elf *elf)
  */
 static void restore_segment(struct segment *segment, const GElf_Phdr *header, uint64_t free_offset)
 {
-	segment->file_offset = free_offset + (header->p_vaddr - free_offset) % MAX(header->p_align, 1);
+	segment->file_offset = free_offset + (header->p_vaddr - free_offset) % segment->alignment;
 	segment->file_size = segment->memory_size;
 }
 
@@ -68,7 +68,7 @@ static void read_segments(struct binary *binary, Elf *elf)
 		if (header.p_type != PT_LOAD)
 			continue;
 		*segment = (struct segment){ header.p_offset, header.p_vaddr, header.p_filesz, header.p_memsz,
-					     header.p_flags & PF_X };
+					     header.p_flags & PF_X, MAX(header.p_align, 1) };
 		if (!has_code && header.p_filesz < header.p_memsz)
 			restore_segment(segment, &header, free_offset);
 		free_offset = segment->file_offset + segment->file_size;
@@ -199,6 +199,19 @@ bool binary_offset_to_vaddr(const struct binary *binary, uint64_t file_offset, u
 		const struct segment *segment = &binary->segments[i];
 
 		if (file_offset - segment->file_offset < segment->file_size) {
+			*vaddr = file_offset - segment->file_offset + segment->vaddr;
+			return true;
+		}
+	}
+	return false;
+}
+
+bool binary_bss_offset_to_vaddr(const struct binary *binary, uint64_t file_offset, uint64_t *vaddr)
+{
+	for (size_t i = binary->segment_count; i-- > 0;) {
+		const struct segment *segment = &binary->segments[i];
+
+		if (!segment->executable && file_offset - segment->file_offset < segment->memory_size) {
 			*vaddr = file_offset - segment->file_offset + segment->vaddr;
 			return true;
 		}

@@ -14,6 +14,7 @@
 struct segment {
 	uint64_t file_offset, vaddr, file_size, memory_size;
 	bool executable;
+	uint64_t alignment; /* at least 1 */
 };
 
 struct section {
@@ -58,6 +59,9 @@ bool binary_has_code(const struct binary *binary);
 /* Conversions go through the segment that holds the address, and fail outside all of them. */
 bool binary_offset_to_vaddr(const struct binary *binary, uint64_t file_offset, uint64_t *vaddr);
 bool binary_vaddr_to_offset(const struct binary *binary, uint64_t vaddr, uint64_t *file_offset);
+
+/** For an offset past a segment's bytes: its .bss starts in the last page that is mapped from the file. */
+bool binary_bss_offset_to_vaddr(const struct binary *binary, uint64_t file_offset, uint64_t *vaddr);
 
 /** The file's bytes from @vaddr to the end of its segment; empty if there are none. */
 struct span binary_bytes_at(const struct binary *binary, uint64_t vaddr);

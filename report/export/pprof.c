@@ -1,7 +1,4 @@
-/*
- * pprof's gzipped protocol buffer. An address is an offset into its object, and each mapping starts at 0, so that
- * every process that ran one binary shares its locations.
- */
+/* pprof's gzipped protocol buffer. An object has one mapping, so every process that ran it shares its locations. */
 #include "common/cli/escape.h"
 #include "common/machine/container.h"
 #include "report/export/formats.h"
@@ -136,6 +133,37 @@ static uint64_t cut_location(struct writer *writer)
 	return writer->cut_id;
 }
 
+/* Go's pprof disassembles only if the code is mapped at the address that it was linked for. */
+static void place_mapping(struct writer *writer, const struct object *object, Pprof__Mapping *mapping)
+{
+	const struct binary *binary =
+		object->kind == OBJECT_FILE ? finder_binary(writer->selection->inputs->finder, object) : NULL;
+
+	*mapping = (Pprof__Mapping)PPROF__MAPPING__INIT;
+	for (size_t i = 0; binary && i < binary->segment_count; i++) {
+		const struct segment *segment = &binary->segments[i];
+
+		if (segment->executable && segment->vaddr >= segment->file_offset) {
+			mapping->file_offset = segment->file_offset - segment->file_offset % segment->alignment;
+			mapping->start = mapping->file_offset + (segment->vaddr - segment->file_offset);
+			return;
+		}
+	}
+}
+
+/* The address of @offset in @mapping, which grows to hold it. */
+static uint64_t map_offset(Pprof__Mapping *mapping, uint64_t offset)
+{
+	uint64_t address = offset + (mapping->start - mapping->file_offset);
+
+	if (offset < mapping->file_offset) {
+		mapping->file_offset = offset;
+		mapping->start = address;
+	}
+	mapping->limit = MAX(mapping->limit, address + 1);
+	return address;
+}
+
 /* A location without a name has no line: pprof then shows its object, and a store can name it by build id. */
 static uint64_t write_code_location(struct writer *writer, location_id id)
 {
@@ -147,10 +175,9 @@ static uint64_t write_code_location(struct writer *writer, location_id id)
 	Pprof__Location location = PPROF__LOCATION__INIT;
 
 	if (!mapping->id)
-		*mapping = (Pprof__Mapping)PPROF__MAPPING__INIT;
+		place_mapping(writer, located->object, mapping);
 	location.mapping_id = mapping->id = located->object->id + 1;
-	location.address = located->offset;
-	mapping->limit = MAX(mapping->limit, location.address + 1);
+	location.address = map_offset(mapping, located->offset);
 	if (!labels_at(labels, span.ids[0])->function)
 		span.count = 0;
 	mapping->has_functions |= span.count > 0;

@@ -118,6 +118,19 @@ worker 300 700 999 300000000 compress<archive<start"
 	[[ $output =~ spin\ [^\ ]*/spin\.h:[0-9]+[^$'\n']*$'\n'\ +sixty\ [^\ ]*/split\.c:8 ]]
 }
 
+@test "go tool pprof disassembles the sampled code, in a PIE and at a fixed address" {
+	require go
+	require_recording
+	for flag in -pie -no-pie; do
+		build_workload split -fPIE $flag
+		"$REC" -q -e cpu-clock:u -- ./split 0.1
+		"$REP" export --format pprof -o profile.pb.gz
+		run -0 pprof -disasm sixty profile.pb.gz
+		assert_contains "$output" "ROUTINE ======================== sixty"
+		grep -qE "^ +[0-9.]+m?s +[0-9.]+m?s +[0-9a-f]+: " <<<"$output"
+	done
+}
+
 @test "with --wall, pprof tells waiting from running, in its cgroup" {
 	require go
 	require_root
