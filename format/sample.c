@@ -261,6 +261,19 @@ bool sample_encode(GByteArray *out, const struct sample *sample)
 	return true;
 }
 
+bool read_decode(const struct record *record, struct sample *read)
+{
+	struct cursor body = record_body(record);
+
+	if (!record->event)
+		return false;
+	*read = (struct sample){ .event = record->event };
+	read->pid = cursor_u32(&body);
+	read->tid = cursor_u32(&body);
+	read->counters = read_counters(&body, record->event->attr.read_format);
+	return !body.overrun;
+}
+
 size_t sample_counter_count(const struct sample *sample)
 {
 	if (!sample->counters.count)

@@ -65,6 +65,9 @@ struct counter {
 size_t sample_counter_count(const struct sample *sample);
 struct counter sample_counter(const struct sample *sample, size_t index);
 
+/** A READ record, as a sample that has only its event, its task and counters. */
+bool read_decode(const struct record *record, struct sample *read);
+
 struct branch {
 	uint64_t from, to;
 	bool mispredicted, predicted, in_transaction, aborted;

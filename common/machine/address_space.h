@@ -7,7 +7,7 @@ struct mapping {
 	uint64_t start, end;
 	uint64_t start_offset; /* the offset in the object that `start` maps */
 	const struct object *object;
-	bool executable;
+	bool executable, readable, writable, shared;
 };
 
 /** All zero is empty. */

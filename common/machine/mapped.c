@@ -165,6 +165,9 @@ struct mapping mapping_of(const struct mmap_record *mmap, const struct object *o
 {
 	struct mapping mapping = { .start = mmap->start, .object = object, .executable = mmap->prot & PROT_EXEC };
 
+	mapping.readable = mmap->prot & PROT_READ;
+	mapping.writable = mmap->prot & PROT_WRITE;
+	mapping.shared = mmap->flags & MAP_SHARED;
 	/* A recorder that could not see the kernel's addresses gives it no size. */
 	if (__builtin_add_overflow(mmap->start, mmap->size, &mapping.end) ||
 	    (object->kind == OBJECT_KERNEL && !mmap->size))

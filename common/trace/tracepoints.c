@@ -147,6 +147,16 @@ void tracepoint_print(struct tracepoint *tracepoint, struct span raw, GString *o
 		return;
 	}
 	text_string(out, "[FAILED TO PARSE]");
+	tracepoint_print_raw(tracepoint, NULL, raw, out);
+}
+
+void tracepoint_print_raw(struct tracepoint *tracepoint, const struct tracepoint_field *only, struct span raw,
+			  GString *out)
+{
+	if (only) {
+		traceevent_print_field(tracepoint->library, only->described, raw, out);
+		return;
+	}
 	for (size_t i = 0; i < tracepoint->own_field_count; i++) {
 		const struct tracepoint_field *field = tracepoint_field_at(tracepoint, i);
 

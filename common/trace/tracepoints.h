@@ -33,6 +33,10 @@ const char *tracepoint_name(const struct tracepoint *tracepoint);
 /** Append the payload as `perf script` shows it, which is also the value of the `trace` sort key. */
 void tracepoint_print(struct tracepoint *tracepoint, struct span raw, GString *out);
 
+/** Append the stored value of @only, without the event's format; if that is NULL, " NAME=VALUE" for each field. */
+void tracepoint_print_raw(struct tracepoint *tracepoint, const struct tracepoint_field *only, struct span raw,
+			  GString *out);
+
 /** Whether printing it may call the kernel_namer. */
 bool tracepoint_names_functions(const struct tracepoint *tracepoint);
 

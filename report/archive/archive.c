@@ -40,7 +40,7 @@ static bool pack(const struct input_opts *input, const char *path, GError **erro
 
 static bool selects_samples(const struct input_opts *input)
 {
-	return memcmp(&input->filter, &(struct filter_opts){ 0 }, sizeof(input->filter)) != 0 || input->max_stack ||
+	return memcmp(&input->filter, &(struct filter_opts){ 0 }, sizeof(input->filter)) != 0 || input->limits_stacks ||
 	       input->wall || input->unwinder || input->inlines == CHOICE_NO;
 }
 

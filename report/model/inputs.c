@@ -36,7 +36,10 @@ static bool parse_ids(void *target, const char *value, GError **error)
 
 static bool parse_depth(void *target, const char *value, GError **error)
 {
-	return cli_uint(target, value, error) && (*(unsigned *)target || fail(error, "a stack has at least 1 frame"));
+	struct input_opts *opts = target;
+
+	opts->limits_stacks = true;
+	return cli_uint(&opts->max_stack, value, error);
 }
 
 #define AT(field) offsetof(struct input_opts, field)
@@ -55,7 +58,7 @@ const struct cli_option input_options[] = {
 	{ "inline", 0, cli_choice, AT(inlines), NULL, "show inlined functions in stacks (on)" },
 	{ "unwinder", 0, parse_unwinder, AT(unwinder), "NAME", "unwind stack dumps with builtin or libunwind" },
 	{ "join-stacks", 0, cli_flag, AT(join_stacks), NULL, "complete cut stacks from the thread's other stacks" },
-	{ "max-stack", 0, parse_depth, AT(max_stack), "N", "use only the N innermost frames" },
+	{ "max-stack", 0, parse_depth, 0, "N", "use only the N innermost frames" },
 	{ "wall", 0, cli_flag, AT(wall), NULL, "weigh running and waiting by time (needs rec --off-cpu)" },
 	{ "no-itrace", 0, cli_ignore, 0, NULL, "accepted for perf's sake: hardware traces are never decoded" },
 	{ "comms", 'c', cli_list, AT(filter.comms), "LIST", "only samples of these commands" },

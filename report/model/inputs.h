@@ -20,7 +20,8 @@ struct input_opts {
 	enum cli_choice demangle, inlines;
 	const char *unwinder;
 	bool join_stacks;
-	unsigned max_stack; /* 0 for no limit */
+	bool limits_stacks;
+	unsigned max_stack; /* 0 without a limit too */
 	bool wall;
 	struct filter_opts filter;
 };

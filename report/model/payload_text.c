@@ -19,6 +19,7 @@ struct payload_text {
 	struct pair_table value_ids; /* (field name, event) */
 	GArray *values;
 	GString *scratch;
+	bool is_raw;
 };
 
 static void values_clear(void *pointer)
@@ -29,13 +30,14 @@ static void values_clear(void *pointer)
 	g_ptr_array_unref(values->texts);
 }
 
-struct payload_text *payload_text_create(struct stream *stream, struct sequence_table *texts)
+struct payload_text *payload_text_create(struct stream *stream, struct sequence_table *texts, bool is_raw)
 {
 	struct payload_text *payloads = g_new0(struct payload_text, 1);
 
 	payloads->tracepoints =
 		tracepoints_create(reader_header(stream_reader(stream)), stream_name_kernel_address, stream);
 	payloads->texts = texts;
+	payloads->is_raw = is_raw;
 	payloads->values = g_array_new(FALSE, FALSE, sizeof(struct values));
 	g_array_set_clear_func(payloads->values, values_clear);
 	payloads->scratch = g_string_new(NULL);
@@ -81,7 +83,9 @@ static const char *print(struct payload_text *payloads, const struct values *val
 {
 	GString *text = g_string_truncate(payloads->scratch, 0);
 
-	if (values->field)
+	if (payloads->is_raw)
+		tracepoint_print_raw(values->tracepoint, values->field, raw, text);
+	else if (values->field)
 		tracepoint_print_field(values->tracepoint, values->field, raw, text);
 	else
 		tracepoint_print(values->tracepoint, raw, text);

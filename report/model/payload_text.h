@@ -6,8 +6,8 @@
 
 struct payload_text;
 
-/** The texts go into @texts. Both arguments must outlive it. */
-struct payload_text *payload_text_create(struct stream *stream, struct sequence_table *texts);
+/** The texts go into @texts. It and @stream must outlive it. With @is_raw, formats are not used. */
+struct payload_text *payload_text_create(struct stream *stream, struct sequence_table *texts, bool is_raw);
 void payload_text_destroy(struct payload_text *payloads);
 
 /** @name is "FIELD", "EVENT.FIELD" or "SYSTEM:EVENT.FIELD", or NULL for the whole payload. "" if the event has none. */

@@ -127,7 +127,7 @@ static void begin_stream(struct profile *profile, struct stream *stream)
 	tables->no_cgroup = object_table_text(profile->inputs->objects, "N/A");
 	tables->first_time = UINT64_MAX;
 	if (profile->opts.columns & TEXT_COLUMNS)
-		tables->payloads = payload_text_create(stream, &tables->texts);
+		tables->payloads = payload_text_create(stream, &tables->texts, profile->opts.raw_payloads);
 	cursor_u64(&clock); /* the version and the clock's id */
 
 	uint64_t wall_ns = cursor_u64(&clock);

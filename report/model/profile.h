@@ -56,6 +56,7 @@ struct profile_opts {
 	enum symbol_detail detail; /* what the view will ask of the labels */
 	uint64_t time_bucket_ns;   /* 0 for buckets that widen with the time since the first sample, by powers of two */
 	bool one_unknown;	   /* all addresses outside every mapping are one location */
+	bool raw_payloads;	   /* tracepoints show their stored values, not what their formats make of them */
 	bool timeline;		   /* keep each sample's time, in `timeline` */
 	bool branches;		   /* a row, of period 1, for each branch of a sample, at its source */
 	bool by_weight;		   /* a period is the sample's weight, as for memory accesses */

@@ -87,7 +87,7 @@ struct stream *stream_open(struct inputs *inputs, size_t index, struct locations
 	stream->inputs = inputs;
 	stream->opts = *opts;
 	stream->locations = locations;
-	stream->max_depth = MIN(inputs->opts->max_stack ?: DEPTH_MAX, DEPTH_MAX);
+	stream->max_depth = inputs->opts->limits_stacks ? MIN(inputs->opts->max_stack, DEPTH_MAX) : DEPTH_MAX;
 	stream->hidden = g_array_new(FALSE, TRUE, sizeof(struct weight));
 	if (!filter_open(inputs, index, locations, &stream->filter, error))
 		return NULL;

@@ -170,6 +170,35 @@ count() {
 @test "--max-stack ends the chains" {
 	run -0 "$REP" -q --no-children -g folded --max-stack 2
 	assert_contains "$output" "sixty;outer"$'\n'
+	assert_equal "$(share_of sixty --max-stack 0)" "$(share_of sixty)"
+	refute_contains "$("$REP" -q --max-stack 0)" outer
+	refute_contains "$("$REP" script --max-stack 0)" sixty
+}
+
+@test "--tasks shows who started whom, and --mmaps what they had mapped" {
+	"$REC" -q -e cpu-clock:u -- sh -c 'echo $$ >pid; "$0" 0.01; true' "$BATS_FILE_TMPDIR/split"
+	run -0 "$REP" --tasks
+	grep -qE "^ +$(<pid) +$(<pid) +-?[0-9]+ \| +sh$" <<<"$output"
+	grep -qE "^ +[0-9]+ +[0-9]+ +$(<pid) \| +split$" <<<"$output"
+	"$REP" --mmaps | sed -n '/| *split$/,$p' | grep -qE "^ +[0-9a-f]+-[0-9a-f]+ r-xp [0-9a-f]{8} [0-9a-f]+ /.*/split$"
+}
+
+@test "-T shows the counts of threads, and needs -s" {
+	require_root
+	build_workload knock
+	run -1 "$REP" -T
+	assert_contains "$output" "record with -s"
+	"$REC" -q -s -e syscalls:sys_enter_sched_rr_get_interval -- sh -c './knock 70 & echo $! >pid; wait'
+	assert_equal "$("$REP" -T | awk -v pid="$(<pid)" '$2 == pid { print $3 }')" 70
+}
+
+@test "--raw-trace shows a tracepoint's stored values" {
+	require_root
+	"$REC" -q -e sched:sched_switch -- sleep 0.05
+	assert_contains "$("$REP" -q)" " ==> "
+	run -0 "$REP" -q --raw-trace
+	[[ $output =~ prev_state=[0-9].*\ next_comm= ]]
+	refute_contains "$output" " ==> "
 }
 
 @test "repeated -i merges, and -s file splits again" {

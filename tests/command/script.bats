@@ -162,3 +162,21 @@ require_corpus() {
 	assert_equal "$(grep -c 'raw_syscalls:sys_exit: NR [0-9]* = ' direct)" "$("$REP" --stats | awk '$1 == "SAMPLE" { print $3; exit }')"
 	awk '/^calls/ { print $4 + 0 }' direct | sort -cg
 }
+
+@test "a fault's address is named in the part of .bss that shares a page with the file" {
+	require_root
+	cc -O1 -x c -o touch - <<-EOF
+		#include <unistd.h>
+		int filled __attribute__((aligned(4096))) = 1;
+		volatile int zeroed;
+		int main(void) { fork(); zeroed = 1; _exit(0); }
+	EOF
+	"$REC" -q -d -c 1 -e page-faults:u -- ./touch
+	assert_contains "$("$REP" script -q -F addr,sym)" " zeroed"
+}
+
+@test "brstackoff counts the kernel's offsets from its start" {
+	require_corpus
+	run -0 "$REP" script -q -F brstackoff -i "$CORPUS/perf_data_converter/perf.data.branch-4.14"
+	assert_contains "${lines[0]}" " 0x8e16/0x71e3/P/"
+}

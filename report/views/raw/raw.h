@@ -15,3 +15,12 @@ bool raw_print_stats(struct inputs *inputs, struct output *output, GError **erro
 
 /** -D: every record in hex and by field, then the statistics. */
 bool raw_print_dump(struct inputs *inputs, struct output *output, GError **error);
+
+/** --tasks: the tree of tasks. With @with_mappings (--mmaps), what each had mapped at its end. */
+bool raw_print_tasks(struct inputs *inputs, bool with_mappings, struct output *output, GError **error);
+
+/** -T: each thread's own counts. Fails if they were not recorded. */
+bool raw_print_thread_counts(struct inputs *inputs, struct output *output, GError **error);
+
+/** Say where a damaged file ended, and that the view is @doing what comes before. Fails if no sample does. */
+bool raw_tell_damage(const struct reader *reader, const char *doing, GError **error);

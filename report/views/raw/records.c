@@ -2,6 +2,7 @@
 
 #include "common/cli/escape.h"
 #include "common/cli/text.h"
+#include "format/sample.h"
 #include "report/views/raw/names.h"
 
 #include <inttypes.h>
@@ -68,6 +69,17 @@ static void describe_task(GString *out, const struct record *record)
 	if (task_decode(record, &task))
 		g_string_append_printf(out, "(%d:%d):(%d:%d)", (int32_t)task.pid, (int32_t)task.tid,
 				       (int32_t)task.parent_pid, (int32_t)task.parent_tid);
+}
+
+static void describe_read(GString *out, const struct record *record)
+{
+	struct sample read;
+
+	if (!read_decode(record, &read) || !sample_counter_count(&read))
+		return;
+	g_string_append_printf(out, ": %d %d ", (int32_t)read.pid, (int32_t)read.tid);
+	append_name(out, read.event->name);
+	g_string_append_printf(out, " %" PRIu64, sample_counter(&read, 0).value);
 }
 
 static void describe_lost(GString *out, const struct record *record)
@@ -304,6 +316,7 @@ void record_describe(GString *out, const struct record *record)
 		[PERF_RECORD_COMM] = describe_comm,
 		[PERF_RECORD_EXIT] = describe_task,
 		[PERF_RECORD_FORK] = describe_task,
+		[PERF_RECORD_READ] = describe_read,
 		[PERF_RECORD_MMAP2] = describe_mmap,
 		[PERF_RECORD_AUX] = describe_aux,
 		[PERF_RECORD_ITRACE_START] = describe_itrace_start,

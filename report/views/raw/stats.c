@@ -63,14 +63,21 @@ static void print_types(const struct reader *reader, struct output *output)
 	print_count(output, "UNKNOWN", status->unknown_records, total);
 }
 
-bool stats_print(const struct stats *stats, const struct reader *reader, struct output *output, GError **error)
+bool raw_tell_damage(const struct reader *reader, const char *doing, GError **error)
 {
 	const struct reader_status *status = reader_status(reader);
 
 	if (status->damage && !status->counts[PERF_RECORD_SAMPLE])
 		return fail(error, "%s", status->damage->message);
 	if (status->damage)
-		say("%s; counting what comes before", status->damage->message);
+		say("%s; %s what comes before", status->damage->message, doing);
+	return true;
+}
+
+bool stats_print(const struct stats *stats, const struct reader *reader, struct output *output, GError **error)
+{
+	if (!raw_tell_damage(reader, "counting", error))
+		return false;
 	print_types(reader, output);
 	for (unsigned i = 0; stats->events && i < stats->events->len; i++) {
 		const struct event_counts *counts = &g_array_index(stats->events, struct event_counts, i);

@@ -210,6 +210,15 @@ static void print_registers(const struct printer *printer, const struct register
 	}
 }
 
+static uint64_t offset_in_object(const struct located *located, uint64_t addr)
+{
+	if (located->object->kind == OBJECT_UNKNOWN)
+		return addr;
+	if (located->object->kind == OBJECT_KERNEL && addr >= located->object->load_address)
+		return addr - located->object->load_address;
+	return located->offset;
+}
+
 static void print_branch_end(struct printer *printer, const struct event_layout *layout, uint64_t addr,
 			     struct weft *weft)
 {
@@ -220,7 +229,7 @@ static void print_branch_end(struct printer *printer, const struct event_layout 
 
 	if (as_address || as_offset) {
 		text_string(weft->text, "0x");
-		text_hex(weft->text, located && located->object->kind != OBJECT_UNKNOWN ? located->offset : addr, 0);
+		text_hex(weft->text, located ? offset_in_object(located, addr) : addr, 0);
 	}
 	if (layout->branches)
 		weft_add_place(weft, layout->branches, location, 0);

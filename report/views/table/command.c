@@ -11,7 +11,7 @@ struct settings {
 	struct input_opts input;
 	struct report_opts report;
 	struct annotation_opts annotation;
-	bool stdio, header, header_only, full_header, stats, dump;
+	bool stdio, header, header_only, full_header, stats, dump, tasks, mappings, thread_counts;
 	enum cli_choice colour;
 };
 
@@ -46,6 +46,12 @@ static const struct cli_option options[] = {
 	{ "show-info", 'I', cli_flag, AT(full_header), NULL, "add the machine's topology to the header" },
 	{ "stats", 0, cli_flag, AT(stats), NULL, "count the records by type" },
 	{ "dump-raw-trace", 'D', cli_flag, AT(dump), NULL, "print every record" },
+	{ "tasks", 0, cli_flag, AT(tasks), NULL, "print the tree of tasks" },
+	{ "mmaps", 0, cli_flag, AT(mappings), NULL, "print the tree of tasks, with their mappings" },
+	{ "threads", 'T', cli_flag, AT(thread_counts), NULL, "print each thread's own counts (needs rec -s)" },
+	{ "objdump", 0, cli_ignore, 0, "PATH", "accepted for perf's sake: no such program is run" },
+	{ "addr2line", 0, cli_ignore, 0, "PATH", "likewise" },
+	{ "branch-history", 0, cli_refuse },
 	{ "skip-empty", 0, cli_ignore, 0, NULL, "accepted for perf's sake: an event without samples has no table" },
 	{ "modules", 'm', cli_ignore, 0, NULL, "accepted for perf's sake: modules are always named" },
 	{ 0 },
@@ -102,6 +108,10 @@ static bool run(const struct settings *settings, GError **error)
 	if (settings->dump || settings->stats)
 		return (settings->dump ? raw_print_dump : raw_print_stats)(inputs, output, error) &&
 		       output_finish(output, error);
+	if (settings->tasks || settings->mappings)
+		return raw_print_tasks(inputs, settings->mappings, output, error) && output_finish(output, error);
+	if (settings->thread_counts)
+		return raw_print_thread_counts(inputs, output, error) && output_finish(output, error);
 
 	const struct header *header = inputs_peek(inputs, error);
 

@@ -60,6 +60,7 @@ const struct cli_option report_options[] = {
 	{ "ns", 0, cli_flag, AT(keys.nanoseconds), NULL, "show the time key with nine decimals" },
 	{ "group", 0, cli_choice, AT(group), NULL, "show events side by side (on for recorded groups)" },
 	{ "branch-stack", 'b', cli_choice, AT(branches), NULL, "count branches, not samples (on if recorded)" },
+	{ "raw-trace", 0, cli_flag, AT(raw_trace), NULL, "show the fields of tracepoints as they are stored" },
 	{ "mem-mode", 0, cli_flag, AT(memory), NULL, "show memory accesses, weighed by their cost" },
 	{ 0 },
 };
@@ -187,6 +188,7 @@ bool report_init(struct report *report, const struct report_opts *opts, const st
 		return false;
 	*report = (struct report){ .opts = *opts };
 	report->profile.branches = !opts->memory && cli_chosen(opts->branches, traits.branches);
+	report->profile.raw_payloads = opts->raw_trace;
 	report->profile.by_weight = opts->memory;
 	report->profile.time_bucket_ns = opts->time_bucket_ns;
 	report->default_sort = default_sort(report, traits);

@@ -5,7 +5,7 @@
 
 struct report_opts {
 	const char *sort, *fields, *separator, *percentage, *symbol_filter;
-	bool samples, periods, cpu_utilization, memory, inverted, hierarchy;
+	bool samples, periods, cpu_utilization, memory, inverted, hierarchy, raw_trace;
 	enum cli_choice children, group, branches;
 	double least_percent;
 	uint64_t time_bucket_ns;

@@ -34,7 +34,9 @@ static bool print_trace(const struct replay_opts *opts, struct inputs *inputs, s
 {
 	const struct header *header = reader_header(reader);
 	OWNED(syscall_table) table = syscall_table_create(header_elf_machine(header));
-	OWNED(stacks) stacks = stacks_create(header, inputs->objects, inputs->symbolizer, opts->input.max_stack);
+	bool no_frames = opts->input.limits_stacks && !opts->input.max_stack;
+	OWNED(stacks)
+	stacks = no_frames ? NULL : stacks_create(header, inputs->objects, inputs->symbolizer, opts->input.max_stack);
 	OWNED(trace_printer) printer = trace_printer_create(&opts->trace, header, table, stacks, error);
 
 	if (!printer) {
