@@ -268,6 +268,8 @@ processes_in() {
 	assert_names 'red\x1b[31m'
 }
 
+# An emulated rep has another vdso than the recorded program.
+# bats test_tags=native
 @test "the vdso is named" {
 	require_recording
 	require_perf
