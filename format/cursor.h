@@ -164,8 +164,10 @@ static inline const char *cursor_string(struct cursor *cursor)
 
 static inline struct words cursor_words(struct cursor *cursor, uint64_t count)
 {
-	count = cursor_bound(cursor, count, sizeof(uint64_t));
-	return (struct words){ cursor_take(cursor, count * sizeof(uint64_t)), count, cursor->swapped };
+	struct words words = { cursor->at, cursor_bound(cursor, count, sizeof(uint64_t)), cursor->swapped };
+
+	cursor->at += words.count * sizeof(uint64_t);
+	return words;
 }
 
 static inline struct words words_of(const uint64_t *values, size_t count)
@@ -180,4 +182,13 @@ static inline uint64_t words_at(struct words words, size_t index)
 
 	memcpy(&value, words.bytes + index * sizeof(value), sizeof(value));
 	return words.swapped ? __builtin_bswap64(value) : value;
+}
+
+/** One of the two u32 that a word may hold instead, in the order of memory. */
+static inline uint32_t words_half_at(struct words words, size_t index, bool second)
+{
+	struct cursor half = cursor_over(words.bytes + index * sizeof(uint64_t) + second * sizeof(uint32_t),
+					 sizeof(uint32_t), words.swapped);
+
+	return cursor_u32(&half);
 }

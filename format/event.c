@@ -65,6 +65,7 @@ struct record_layout record_layout_of(const struct perf_event_attr *attr)
 		.sample_time_at =
 			field_at(sample, PERF_SAMPLE_TIME, PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID),
 		.sample_id_at = field_at(sample, PERF_SAMPLE_ID, PERF_SAMPLE_IP | who_and_when | PERF_SAMPLE_ADDR),
+		.leading_words = __builtin_popcountll(sample & LEADING_FIELDS),
 		.trailer_size = 8 * __builtin_popcountll(trailer & (trailer_fields | PERF_SAMPLE_IDENTIFIER)),
 		.trailer_time_at = field_at(trailer, PERF_SAMPLE_TIME, PERF_SAMPLE_TID),
 		.trailer_id_at = field_at(trailer, PERF_SAMPLE_ID, who_and_when),

@@ -19,6 +19,7 @@ struct event {
 	struct record_layout {		/* derived from attr by header_add_event() */
 		uint8_t sample_time_at; /* bytes from the start of a sample's body; LAYOUT_ABSENT if it has no time */
 		uint8_t sample_id_at;
+		uint8_t leading_words;	 /* the fields of a fixed size that a sample starts with */
 		uint8_t trailer_size;	 /* of a record that is no sample */
 		uint8_t trailer_time_at; /* bytes from the start of the trailer */
 		uint8_t trailer_id_at;
@@ -26,6 +27,9 @@ struct event {
 };
 
 #define LAYOUT_ABSENT UINT8_MAX
+#define LEADING_FIELDS                                                                                                 \
+	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR |             \
+	 PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD)
 
 /** Read an attr of @size bytes into @event: a shorter one is zero-extended, and fields past ours are dropped. */
 void event_read_attr(struct event *event, struct cursor *cursor, uint32_t size);

@@ -196,7 +196,7 @@ void order_flush(struct order *order)
 	order->released_time = order->round_time = order->newest_time;
 }
 
-static inline const struct record *pop_oldest(struct order *order)
+static const struct record *pop_oldest(struct order *order)
 {
 	const struct run *sample = order->samples.count ? order->samples.runs[0] : NULL;
 	const struct run *other = order->others.count ? order->others.runs[0] : NULL;
@@ -212,15 +212,19 @@ static inline const struct record *pop_oldest(struct order *order)
 	return &oldest->head;
 }
 
+static G_GNUC_NO_INLINE const struct record *settle_and_pop(struct order *order, bool run_has_ended)
+{
+	heap_settle(order->departed, run_has_ended);
+	return pop_oldest(order);
+}
+
 const struct record *order_pop(struct order *order)
 {
-	if (G_LIKELY(order->departed)) {
-		struct run *run = order->departed->runs[0];
-		bool goes_on = run_advance(order->header, run);
+	if (G_UNLIKELY(!order->departed))
+		return pop_oldest(order);
 
-		if (goes_on && run->head.time < order->free_time)
-			return &run->head;
-		heap_settle(order->departed, !goes_on);
-	}
-	return pop_oldest(order);
+	struct run *run = order->departed->runs[0];
+	bool goes_on = run_advance(order->header, run);
+
+	return goes_on && run->head.time < order->free_time ? &run->head : settle_and_pop(order, !goes_on);
 }

@@ -3,34 +3,38 @@
 
 #include "format/record.h"
 
-/* The u64 that lies @at bytes into a record of which @bytes is a cursor; 0 if it has none there. */
-static inline uint64_t record_field(struct cursor bytes, size_t at)
+/* The u64 that lies @at bytes into @record; 0 if it has none there. */
+static inline uint64_t record_field(const struct record *record, size_t at, bool swapped)
 {
-	cursor_take(&bytes, at);
-	return cursor_u64(&bytes);
+	return at + sizeof(uint64_t) <= record->size ? words_at((struct words){ record->bytes + at, 1, swapped }, 0)
+						     : 0;
 }
 
-static inline uint64_t record_sample_field(struct cursor bytes, uint8_t at)
+static inline uint64_t record_sample_field(const struct record *record, uint8_t at, bool swapped)
 {
-	return at == LAYOUT_ABSENT ? 0 : record_field(bytes, RECORD_HEADER_SIZE + at);
+	return at == LAYOUT_ABSENT ? 0 : record_field(record, RECORD_HEADER_SIZE + at, swapped);
 }
 
-static inline uint64_t record_trailer_field(struct cursor bytes, const struct event *event, uint8_t at)
+static inline uint64_t record_trailer_field(const struct record *record, const struct event *event, uint8_t at)
 {
-	size_t size = cursor_left(&bytes), trailer_size = event->layout.trailer_size;
+	size_t trailer_size = event->layout.trailer_size;
 
-	if (at == LAYOUT_ABSENT || size < RECORD_HEADER_SIZE + trailer_size)
+	if (at == LAYOUT_ABSENT || record->size < RECORD_HEADER_SIZE + trailer_size)
 		return 0;
-	return record_field(bytes, size - trailer_size + at);
+	return record_field(record, record->size - trailer_size + at, record->swapped);
 }
 
-static inline __attribute__((always_inline)) bool record_view_inline(const struct header *header, const uint8_t *bytes,
-								     size_t available, struct record *record)
+static inline __attribute__((always_inline)) bool record_view_in_order(const struct header *header,
+								       const uint8_t *bytes, size_t available,
+								       bool swapped, struct record *record)
 {
-	struct cursor head = cursor_over(bytes, available, header->swapped);
+	if (G_UNLIKELY(available < RECORD_HEADER_SIZE))
+		return false;
+
+	struct cursor head = cursor_over(bytes, RECORD_HEADER_SIZE, swapped);
 
 	record->bytes = bytes;
-	record->swapped = header->swapped;
+	record->swapped = swapped;
 	record->type = cursor_u32(&head);
 	record->misc = cursor_u16(&head);
 	record->size = cursor_u16(&head);
@@ -43,24 +47,31 @@ static inline __attribute__((always_inline)) bool record_view_inline(const struc
 
 	/* All events keep their id at one place, so the first one tells where. */
 	const struct event *event = header_event(header, 0);
-	struct cursor whole = cursor_over(bytes, record->size, header->swapped);
 	bool several = header->events->len > 1;
 
 	if (G_LIKELY(record->type == PERF_RECORD_SAMPLE)) {
 		if (several)
-			event = header_event_by_id(header, record_sample_field(whole, event->layout.sample_id_at));
+			event = header_event_by_id(header,
+						   record_sample_field(record, event->layout.sample_id_at, swapped));
 		if (!event)
 			return false;
-		record->time = record_sample_field(whole, event->layout.sample_time_at);
+		record->time = record_sample_field(record, event->layout.sample_time_at, swapped);
 	} else {
 		if (several)
 			event = header_event_by_id(header,
-						   record_trailer_field(whole, event, event->layout.trailer_id_at))
+						   record_trailer_field(record, event, event->layout.trailer_id_at))
 					?: event;
-		record->time = record_trailer_field(whole, event, event->layout.trailer_time_at);
+		record->time = record_trailer_field(record, event, event->layout.trailer_time_at);
 	}
 	record->event = event;
-	if (record->time == UINT64_MAX)
+	if (G_UNLIKELY(record->time == UINT64_MAX))
 		record->time = 0;
 	return true;
+}
+
+static inline __attribute__((always_inline)) bool record_view_inline(const struct header *header, const uint8_t *bytes,
+								     size_t available, struct record *record)
+{
+	return G_UNLIKELY(header->swapped) ? record_view(header, bytes, available, record)
+					   : record_view_in_order(header, bytes, available, false, record);
 }

@@ -2,9 +2,6 @@
 
 #include "format/put.h"
 
-#define LEADING_FIELDS                                                                                                 \
-	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR |             \
-	 PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD)
 #define WORDS_PER_BRANCH 3
 
 static size_t time_words(uint64_t read_format)
@@ -57,12 +54,19 @@ static void read_stack(struct cursor *body, struct sample *sample)
 	sample->stack.size = MIN(sample->stack.size, valid);
 }
 
-/* The fields behind the call chain, which most events lack. */
-static bool read_later_fields(struct cursor body, struct sample *sample)
+/* The fields of no fixed size, and all behind them. */
+static G_GNUC_NO_INLINE bool read_later_fields(const struct record *record, size_t offset, struct sample *sample)
 {
 	const struct perf_event_attr *attr = &sample->event->attr;
 	uint64_t fields = attr->sample_type;
+	struct cursor body = cursor_over(record->bytes + offset, record->size - offset, record->swapped);
 
+	if (G_UNLIKELY(fields & PERF_SAMPLE_READ))
+		sample->counters = read_counters(&body, attr->read_format);
+	if (fields & PERF_SAMPLE_CALLCHAIN)
+		sample->chain = cursor_words(&body, cursor_u64(&body));
+	if (!(fields & ~(uint64_t)(LEADING_FIELDS | PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN)))
+		return !body.overrun;
 	if (fields & PERF_SAMPLE_RAW)
 		sample->raw = cursor_span(&body, cursor_u32(&body));
 	if (fields & PERF_SAMPLE_BRANCH_STACK)
@@ -92,48 +96,49 @@ static bool read_later_fields(struct cursor body, struct sample *sample)
 	return !body.overrun;
 }
 
-bool sample_decode(const struct record *record, struct sample *sample)
+static inline __attribute__((always_inline)) void read_leading_fields(struct words words, struct sample *sample)
 {
-	const struct perf_event_attr *attr = &record->event->attr;
+	const struct perf_event_attr *attr = &sample->event->attr;
 	uint64_t fields = attr->sample_type;
-	struct cursor body = cursor_over(record->bytes, record->size, record->swapped);
+	size_t at = 0;
 
-	if (G_UNLIKELY(sample->event != record->event))
-		*sample = (struct sample){ .event = record->event, .pid = NO_ID, .tid = NO_ID, .cpu = NO_ID };
-	cursor_take(&body, RECORD_HEADER_SIZE);
-	sample->misc = record->misc;
 	if (fields & PERF_SAMPLE_IDENTIFIER)
-		sample->id = cursor_u64(&body);
+		sample->id = words_at(words, at++);
 	if (fields & PERF_SAMPLE_IP)
-		sample->ip = cursor_u64(&body);
+		sample->ip = words_at(words, at++);
 	if (fields & PERF_SAMPLE_TID) {
-		sample->pid = cursor_u32(&body);
-		sample->tid = cursor_u32(&body);
+		sample->pid = words_half_at(words, at, false);
+		sample->tid = words_half_at(words, at++, true);
 	}
 	if (fields & PERF_SAMPLE_TIME)
-		sample->time = cursor_u64(&body);
+		sample->time = words_at(words, at++);
 	if (fields & PERF_SAMPLE_ADDR)
-		sample->addr = cursor_u64(&body);
+		sample->addr = words_at(words, at++);
 	if (fields & PERF_SAMPLE_ID)
-		sample->id = cursor_u64(&body);
+		sample->id = words_at(words, at++);
 	if (fields & PERF_SAMPLE_STREAM_ID)
-		sample->stream_id = cursor_u64(&body);
-	if (fields & PERF_SAMPLE_CPU) {
-		sample->cpu = cursor_u32(&body);
-		cursor_u32(&body);
-	}
-	sample->period = fields & PERF_SAMPLE_PERIOD ? cursor_u64(&body) : attr->sample_period;
-	if (G_UNLIKELY(fields & PERF_SAMPLE_READ)) {
-		struct cursor rest = body;
+		sample->stream_id = words_at(words, at++);
+	if (fields & PERF_SAMPLE_CPU)
+		sample->cpu = words_half_at(words, at++, false);
+	sample->period = fields & PERF_SAMPLE_PERIOD ? words_at(words, at) : attr->sample_period;
+}
 
-		sample->counters = read_counters(&rest, attr->read_format);
-		body = rest;
-	}
-	if (fields & PERF_SAMPLE_CALLCHAIN)
-		sample->chain = cursor_words(&body, cursor_u64(&body));
-	if (fields & ~(uint64_t)(LEADING_FIELDS | PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN))
-		return read_later_fields(body, sample);
-	return !body.overrun;
+bool sample_decode(const struct record *record, struct sample *sample)
+{
+	const struct event *event = record->event;
+	size_t count = event->layout.leading_words, end = RECORD_HEADER_SIZE + count * sizeof(uint64_t);
+
+	if (G_UNLIKELY(sample->event != event))
+		*sample = (struct sample){ .event = event, .pid = NO_ID, .tid = NO_ID, .cpu = NO_ID };
+	if (G_UNLIKELY(record->size < end))
+		return false;
+	sample->misc = record->misc;
+	/* Twice, so that the usual byte order is compiled without a test for each field. */
+	if (G_UNLIKELY(record->swapped))
+		read_leading_fields((struct words){ record->bytes + RECORD_HEADER_SIZE, count, true }, sample);
+	else
+		read_leading_fields((struct words){ record->bytes + RECORD_HEADER_SIZE, count, false }, sample);
+	return !(event->attr.sample_type & ~(uint64_t)LEADING_FIELDS) || read_later_fields(record, end, sample);
 }
 
 static void put_words(GByteArray *out, struct words words)

@@ -191,7 +191,7 @@ static const struct sample *next_counter(struct samples *samples)
 }
 
 /* The first sample that the decoded record stands for, or NULL if it has none now. */
-static const struct sample *expand(struct samples *samples)
+static inline const struct sample *expand(struct samples *samples)
 {
 	const struct sample *sample = &samples->decoded;
 

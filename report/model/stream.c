@@ -145,30 +145,34 @@ static void prefetch(struct stream *stream, const struct object *object)
 	symbolizer_prefetch(stream->inputs->symbolizer, object, detail);
 }
 
-static location_id locate_anew(struct stream *stream, const struct chain_frame *frame, struct recent *recent)
-{
-	struct location location =
-		machine_locate(stream->machine, stream->item.thread, frame->mode, recent->lookup_addr);
-	size_t known = locations_count(stream->locations);
-
-	/* These depend on more than the address to look up. */
-	if (location.object->kind == OBJECT_JIT || location.object->kind == OBJECT_UNKNOWN)
-		recent->owner = 0;
-	if (location.object->kind == OBJECT_JIT)
-		location = symbolizer_pin(stream->inputs->symbolizer, location, stream->item.sample->time);
-	else if (location.object->kind == OBJECT_UNKNOWN)
-		location.offset = stream->opts.one_unknown ? 0 : frame->runtime_addr; /* only ever shown */
-	recent->location = locations_intern(stream->locations, location, frame->mode);
-	/* Views of a tracepoint without stacks show its payload. If one does ask for a name, it is loaded then. */
-	if (recent->location == known && (stream->item.sample->chain.count || !stream->item.sample->raw.size))
-		prefetch(stream, location.object);
-	return recent->location;
-}
-
 /* Never 0, and equal only where addresses mean the same. */
 static inline uint64_t owner_of(const struct thread *thread, enum cpu_mode mode)
 {
 	return (mode == MODE_KERNEL ? 0 : (uint64_t)thread->process->pid << 32) | (mode + 1);
+}
+
+static location_id locate_anew(struct stream *stream, const struct chain_frame *frame, struct recent *recent)
+{
+	const struct sample *sample = stream->item.sample;
+	uint64_t lookup_addr = chain_lookup_addr(frame);
+	struct location location = machine_locate(stream->machine, stream->item.thread, frame->mode, lookup_addr);
+	enum object_kind kind = location.object->kind;
+	size_t known = locations_count(stream->locations);
+
+	if (kind == OBJECT_JIT)
+		location = symbolizer_pin(stream->inputs->symbolizer, location, sample->time);
+	else if (kind == OBJECT_UNKNOWN)
+		location.offset = stream->opts.one_unknown ? 0 : frame->runtime_addr; /* only ever shown */
+
+	location_id id = locations_intern(stream->locations, location, frame->mode);
+
+	/* Those two depend on more than the address to look up. */
+	if (kind != OBJECT_JIT && kind != OBJECT_UNKNOWN)
+		*recent = (struct recent){ lookup_addr, owner_of(stream->item.thread, frame->mode), stream->epoch, id };
+	/* Views of a tracepoint without stacks show its payload. If one does ask for a name, it is loaded then. */
+	if (id == known && (sample->chain.count || !sample->raw.size))
+		prefetch(stream, location.object);
+	return id;
 }
 
 static inline location_id locate(struct stream *stream, const struct chain_frame *frame)
@@ -178,7 +182,6 @@ static inline location_id locate(struct stream *stream, const struct chain_frame
 
 	if (recent->lookup_addr == lookup_addr && recent->owner == owner && recent->epoch == stream->epoch)
 		return recent->location;
-	*recent = (struct recent){ lookup_addr, owner, stream->epoch };
 	return locate_anew(stream, frame, recent);
 }
 
