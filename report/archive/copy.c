@@ -19,6 +19,7 @@ struct copy {
 	struct reader *reader;
 	struct rewriter *rewriter;
 	struct rewritten output;
+	bool lacks_formats;
 };
 
 /* The rest describe the file around them, which the writer does its own way, or would stop perf. */
@@ -96,6 +97,8 @@ static bool copy_records(struct copy *copy, GError **error)
 	if (status->damage)
 		say("%s; the %" G_GUINT64_FORMAT " samples before that are whole", status->damage->message,
 		    copy->output.samples);
+	if (copy->lacks_formats)
+		say("'%s' lacks the formats of its tracepoints, so their fields stay unknown", status->name);
 	if (status->aux_bytes && copy->output.writer)
 		say("the hardware trace data of '%s' is left out", status->name);
 	return true;
@@ -152,8 +155,7 @@ static bool start_writing(struct copy *copy, struct header *header, GError **err
 
 	if (reader_header(copy->reader)->swapped)
 		return fail(error, "'%s' is in the other byte order, which rep reads but does not write", status->name);
-	if (lost_features_add_formats(header))
-		say("'%s' lacks the formats of its tracepoints, so their fields stay unknown", status->name);
+	copy->lacks_formats = lost_features_add_formats(header);
 	if (copy->opts->embed)
 		header_set_feature(header, FEATURE_NAMES, NULL);
 	copy->output.writer = writer_create(copy->opts->fd, header, &opts, error);
