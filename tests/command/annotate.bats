@@ -11,7 +11,7 @@ setup_file() {
 # Two thirds of the period at the inlined store, and one at the start of its function.
 sampled_program() {
 	local store start
-	[ "$(uname -m)" = x86_64 ] || skip "expects x86-64 code"
+	require_x86_64
 	mkdir -p src
 	cp -p "$WORKLOADS/inline_chain.c" src
 	cc -O2 -g "$PWD/src/inline_chain.c" -o program
@@ -97,7 +97,7 @@ addresses() {
 }
 
 @test "instructions that Capstone lacks do not derail those that follow" {
-	[ "$(uname -m)" = x86_64 ] || skip "assembles x86-64 code"
+	require_x86_64
 	cc -shared -nostdlib -x assembler - -o program <<-'EOF'
 		.type vector, @function
 		vector: vpcmpeqb 0x20(%rdi,%rsi), %ymm16, %k1
@@ -129,7 +129,7 @@ addresses() {
 }
 
 @test "JIT code comes from its jitdump" {
-	[ "$(uname -m)" = x86_64 ] || skip "the JIT makes x86-64 code"
+	require_x86_64
 	require_recording
 	build_workload jit
 	dump=$("$REC" -q -e cpu-clock ./jit dump)

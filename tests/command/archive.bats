@@ -240,7 +240,7 @@ big_endian() {
 
 @test "every perf reads every recording of the corpus once it is repaired" {
 	require_perf
-	[ -f "$CORPUS/MANIFEST.tsv" ] || skip "no corpus in $CORPUS"
+	require_corpus
 	while IFS=$'\t' read -r file samples _; do
 		"$REP" repair -q -i "$CORPUS/$file" -o repaired.data
 		for perf in "${PERFS[@]}"; do

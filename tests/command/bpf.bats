@@ -15,7 +15,7 @@ setup() {
 
 require_bpf() {
 	require_root
-	[ -r /sys/kernel/btf/vmlinux ] || skip "this kernel has no BTF"
+	require_btf
 	build_workload knock
 }
 

@@ -188,7 +188,7 @@ busy() {
 }
 
 @test "Enter follows a jump" {
-	[ "$(uname -m)" = x86_64 ] || skip "the JIT makes x86-64 code"
+	require_x86_64
 	require_recording
 	build_workload jit
 	"$REC" -q -e cpu-clock ./jit dump

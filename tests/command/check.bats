@@ -34,7 +34,7 @@ setup() {
 }
 
 @test "frame-pointer chains fail only through code that has none" {
-	[ "$(uname -m)" = x86_64 ] || skip "other compilers keep frame records unasked"
+	require_x86_64
 	build_stacks
 	record_stacks --call-graph fp -- ./stacks plain 200
 	run -2 "$REP" check
@@ -59,7 +59,7 @@ setup() {
 }
 
 @test "the cure for unnamed JIT code is that of the process's own runtime" {
-	[ "$(uname -m)" = x86_64 ] || skip "the JIT makes x86-64 code"
+	require_x86_64
 	build_workload jit
 	cp jit node
 	"$REC" -q -e cpu-clock --symbols=none sh -c './node map; ./jit map' | xargs rm

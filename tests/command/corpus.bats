@@ -4,7 +4,7 @@ load helpers
 
 setup() {
 	enter_test_folder
-	[ -f "$CORPUS/MANIFEST.tsv" ] || skip "no corpus in $CORPUS"
+	require_corpus
 }
 
 # Periods by event, command and object, summed where two programs may rightly cut the rows differently.

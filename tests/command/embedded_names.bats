@@ -98,7 +98,7 @@ load elsewhere
 
 @test "a container that has gone is named, from the debug file in its own mounts" {
 	require_root
-	unshare -m true || skip "cannot make a mount namespace"
+	require_mount_namespace
 	build_split app -static
 	objcopy --only-keep-debug app app.debug
 	objcopy --strip-all --add-gnu-debuglink=app.debug app
@@ -111,7 +111,7 @@ load elsewhere
 }
 
 @test "JIT code is named after its files have gone, by time where an address is reused" {
-	[ "$(uname -m)" = x86_64 ] || skip "the workload's code is for x86-64"
+	require_x86_64
 	build_workload jit
 	for kind in map dump; do
 		"$REC" -q -g ./jit $kind >written
@@ -123,9 +123,9 @@ load elsewhere
 }
 
 @test "a JIT in a container that has gone is named from its own /tmp, by its own pid" {
-	[ "$(uname -m)" = x86_64 ] || skip "the workload's code is for x86-64"
+	require_x86_64
 	require_root
-	unshare -m true || skip "cannot make a mount namespace"
+	require_mount_namespace
 	build_workload jit -static
 	mkdir -p root/tmp
 	mv jit root

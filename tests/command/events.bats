@@ -4,17 +4,9 @@
 
 load helpers
 
-KNOCK=syscalls:sys_enter_sched_rr_get_interval
-
 setup() {
 	enter_test_folder
 	require_recording
-}
-
-require_knocks() {
-	require_root
-	[ "$("$REC" list --raw-dump $KNOCK)" = "$KNOCK " ] || skip "this kernel has no system call tracepoints"
-	build_workload knock -no-pie
 }
 
 # Reads lines of "PATH TEXT", and makes those files for the PMUs of $SYSFS_PATH.
@@ -97,7 +89,7 @@ assert_attr_as_perf() {
 }
 
 @test "vendors' names come from libpfm4" {
-	[ "$(uname -m)" = x86_64 ] || skip "the names are Intel's"
+	require_x86_64
 	mock_server
 	export LIBPFM_FORCE_PMU=skl
 	assert_equal "$(first_attr 'config|exclude_kernel' "$REC" stat -vv -e br_misp_retired.conditional:u true)" \
@@ -147,9 +139,9 @@ assert_attr_as_perf() {
 }
 
 @test "tracepoints take wildcards, filters and periods, and both perfs read them" {
-	require_knocks
-	"$REC" -q -e 'syscalls:sys_e*_sched_rr_get_interval' -e $KNOCK/period=10,name=tenth/ \
-		-e $KNOCK/name=few/ --filter 'interval > 5' --filter 'interval < 9' -- taskset -c "$(first_cpu)" ./knock 100
+	require_knocks -no-pie
+	"$REC" -q -e 'syscalls:sys_e*_sched_rr_get_interval' -e "$KNOCK/period=10,name=tenth/" \
+		-e "$KNOCK/name=few/" --filter 'interval > 5' --filter 'interval < 9' -- taskset -c "$(first_cpu)" ./knock 100
 	local expected="3 few: 100 $KNOCK: 100 ${KNOCK/enter/exit}: 10 tenth:"
 	assert_equal "$("$REP" script -F event | tr -d ' ' | sort | uniq -c | xargs)" "$expected"
 	require_perf
@@ -163,8 +155,8 @@ first_cpu() {
 }
 
 @test "a bad filter is refused with the tracepoint's fields" {
-	require_knocks
-	run -1 "$REC" -e $KNOCK --filter 'intervall == 1' -- true
+	require_knocks -no-pie
+	run -1 "$REC" -e "$KNOCK" --filter 'intervall == 1' -- true
 	assert_contains "$output" "pid interval"
 	run -1 "$REC" -e cpu-clock --filter 'pid == 1' -- true
 	assert_contains "$output" "must follow the -e of a tracepoint"
@@ -173,23 +165,23 @@ first_cpu() {
 }
 
 @test "where tracefs is not mounted, nobody sees rec's mount" {
-	require_knocks
+	require_knocks -no-pie
 	require unshare
 	run -0 unshare -m sh -c 'umount -a -l -t tracefs,debugfs; "$@" && cat /proc/self/mounts' - \
-		"$REC" -q -e $KNOCK -- sh -c './knock 5; cat /proc/self/mounts; ls -l /proc/self/fd'
+		"$REC" -q -e "$KNOCK" -- sh -c './knock 5; cat /proc/self/mounts; ls -l /proc/self/fd'
 	refute_contains "$output" tracefs
 	assert_equal "$("$REP" script | grep -c 'interval: ')" 5
 }
 
 @test "a breakpoint samples every write" {
-	require_knocks
+	require_knocks -no-pie
 	[ -e /sys/bus/event_source/devices/breakpoint ] || skip "this kernel has no breakpoints"
 	"$REC" -q -e "mem:0x$(nm knock | awk '$3 == "knocks" { print $1 }')/8:w:u" -- ./knock 123
 	assert_equal "$("$REP" script -F ip,sym | grep -c main)" 123
 }
 
 @test "the leader of a :S group samples its members' counts" {
-	require_knocks
+	require_knocks -no-pie
 	"$REC" -q -e "{$KNOCK/period=10/,${KNOCK/enter/exit}}:S" -- taskset -c "$(first_cpu)" ./knock 100
 	assert_equal "$("$REP" script -F period,event | awk '/exit/ { samples++; sum += $1 } END { print samples, sum }')" "10 99"
 	require_perf

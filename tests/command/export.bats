@@ -134,7 +134,7 @@ worker 300 700 999 300000000 compress<archive<start"
 @test "with --wall, pprof tells waiting from running, in its cgroup" {
 	require go
 	require_root
-	[ -e /sys/kernel/btf/vmlinux ] || skip "the kernel has no BTF"
+	require_btf
 	"$REC" -q --off-cpu --all-cgroups -- sleep 0.3
 	"$REP" export --wall --format pprof -o profile.pb.gz
 	run -0 pprof -raw profile.pb.gz

@@ -10,7 +10,7 @@ setup_file() {
 
 setup() {
 	enter_test_folder
-	[ "$(uname -m)" = x86_64 ] || skip "finds its instruction by the constant in x86-64 code"
+	require_x86_64
 	WHOLE="innermost $(line_of 'the store') middle $(line_of 'the inner call') holder $(line_of 'the outer call')"
 	BARE="holder $(line_of 'the store')"
 }

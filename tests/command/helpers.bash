@@ -41,6 +41,30 @@ require_root() {
 	[ "$(id -u)" = 0 ] || skip "needs root"
 }
 
+require_x86_64() {
+	[ "$(uname -m)" = x86_64 ] || skip "its code, or what it expects, is for x86-64"
+}
+
+require_btf() {
+	[ -r /sys/kernel/btf/vmlinux ] || skip "this kernel has no BTF"
+}
+
+require_mount_namespace() {
+	unshare --mount true || skip "cannot make a mount namespace"
+}
+
+require_corpus() {
+	[ -f "$CORPUS/MANIFEST.tsv" ] || skip "no corpus in $CORPUS"
+}
+
+# require_knocks [FLAG...]: builds ./knock, and sets KNOCK to the tracepoint that it hits.
+require_knocks() {
+	require_root
+	KNOCK=syscalls:sys_enter_sched_rr_get_interval
+	[ "$("$REC" list --raw-dump $KNOCK)" = "$KNOCK " ] || skip "this kernel has no system call tracepoints"
+	build_workload knock "$@"
+}
+
 # For tests that record their own commands, which any user may do unless the kernel forbids it.
 require_recording() {
 	[ "$(id -u)" = 0 ] || [ "$(cat /proc/sys/kernel/perf_event_paranoid)" -le 2 ] ||
@@ -67,6 +91,15 @@ build_workload() {
 	local name=$1
 	shift
 	"${WORKLOAD_CC:-cc}" -O2 -g -pthread "$WORKLOADS/$name.c" -o "$name" "$@"
+}
+
+# eventually COMMAND...: waits until it succeeds.
+eventually() {
+	local deadline=$((SECONDS + 60))
+	until "$@" >/dev/null 2>&1; do
+		[ "$SECONDS" -lt "$deadline" ] || fail "never came true: $*" || return
+		sleep 0.02
+	done
 }
 
 assert_equal() {

@@ -125,7 +125,7 @@ processes_in() {
 @test "of two files that perf saw at one path, only the one that is here is named" {
 	require_root
 	require_perf
-	unshare --mount true || skip "there are no mount namespaces here"
+	require_mount_namespace
 	build_two_splits
 	# perf reads the container's file only if the container is still there at the end.
 	# shellcheck disable=SC2016 # for the inner shell
@@ -243,7 +243,7 @@ processes_in() {
 }
 
 @test "a static program's PLT entries are named after their indirect functions" {
-	[ "$(uname -m)" = x86_64 ] || skip "needs the C library of x86-64"
+	require_x86_64
 	echo '#include <string.h>
 		int main(int argc, char **argv) { return strlen(argv[0]); }' | cc -O1 -static -x c - -o program
 	address=$(objdump -d --no-show-raw-insn --disassemble=main program | awk '$2 == "call" { print $3 }')
@@ -323,7 +323,7 @@ processes_in() {
 }
 
 @test "simpleperf's recordings are named from the symbols that they carry" {
-	[ -d "$CORPUS" ] || skip "no corpus in $CORPUS"
+	require_corpus
 	assert_contains "$(names -i "$CORPUS/simpleperf/runtest_two_functions_arm64_perf.data")" Function1
 	assert_contains "$(names -i "$CORPUS/simpleperf/perf_with_trace_offcpu_v2.data")" art::interpreter::
 	assert_contains "$(names -i "$CORPUS/simpleperf/perf_sched_stat_runtime.data")" update_curr

@@ -96,7 +96,7 @@ has_let_go() {
 }
 
 @test "only the registers that were asked for reach the file" {
-	[ "$(uname -m)" = x86_64 ] || skip "the registers are those of x86-64"
+	require_x86_64
 	build_split app
 	"$REC" -q -g --user-regs=bx,ip ./app 0.05
 	run "$REP" script -G -F ip,uregs

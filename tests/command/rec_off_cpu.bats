@@ -6,7 +6,7 @@ load recording
 
 require_waits() {
 	require_root
-	[ -e /sys/kernel/btf/vmlinux ] || skip "the kernel has no BTF"
+	require_btf
 	build_workload waits "${1:--fomit-frame-pointer}"
 }
 

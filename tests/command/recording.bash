@@ -28,15 +28,6 @@ end_started() {
 	wait "${STARTED[@]:-0}" 2>/dev/null || true
 }
 
-# eventually COMMAND...: waits until it succeeds.
-eventually() {
-	local deadline=$((SECONDS + 60))
-	until "$@" >/dev/null 2>&1; do
-		[ "$SECONDS" -lt "$deadline" ] || fail "never came true: $*" || return
-		sleep 0.02
-	done
-}
-
 # finish PID [SIGNAL]: signals it, and sets STATUS to its exit status.
 finish() {
 	kill "-${2:-INT}" "$1"

@@ -7,7 +7,7 @@ load stacks
 setup() {
 	enter_test_folder
 	require_recording
-	[ "$(uname -m)" = x86_64 ] || skip "the workloads are for x86-64"
+	require_x86_64
 }
 
 # Runtimes write these to /tmp.

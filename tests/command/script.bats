@@ -26,10 +26,6 @@ same_as_perf() {
 	diff theirs ours || fail "differs with $*"
 }
 
-require_corpus() {
-	[ -d "$CORPUS" ] || skip "no corpus in $CORPUS"
-}
-
 @test "samples print as perf prints them, field by field" {
 	require_new_perf
 	local options

@@ -66,7 +66,7 @@ check_profiles() {
 @test "the static recorder unwinds and names in an empty root" {
 	require_root
 	require_plain_build
-	unshare --mount true || skip "there are no mount namespaces here"
+	require_mount_namespace
 	[ -f "$(cc -print-file-name=libbz2.a)" ] || skip "the static libraries are not installed"
 	ship static 2>link.log || fail "$(<link.log)"
 	mkdir -p root/{proc,sys}

@@ -4,24 +4,23 @@
 
 load helpers
 
-KNOCK=syscalls:sys_enter_sched_rr_get_interval
-
 setup() {
 	enter_test_folder
 	require_recording
 	export LC_ALL=C
-}
-
-require_knocks() {
-	require_root
-	[ "$("$REC" list --raw-dump $KNOCK)" = "$KNOCK " ] || skip "this kernel has no system call tracepoints"
-	build_workload knock
 	MARK=$((RANDOM + 1))
 }
 
 # counted OPTION...: the first field of each line.
 counted() {
 	"$REC" stat -x, --log-fd 1 "$@" | cut -d, -f1 | paste -s -d ' '
+}
+
+# first_interval PROGRAM OPTION...: the command waits for it, because perf prints none if the command ends at once.
+first_interval() {
+	"$1" stat -I 500 --interval-count 1 -e page-faults:u --log-fd 1 "${@:2}" -- \
+		timeout 60 sh -c 'until [ -s interval ]; do sleep 0.02; done' >interval 2>/dev/null
+	head -n 1 interval
 }
 
 @test "the default events come in perf's layout on standard error, with the command's status" {
@@ -45,27 +44,27 @@ counted() {
 
 @test "counts are exact, with children unless -i, in groups and through filters" {
 	require_knocks
-	assert_equal "$(counted -e $KNOCK -- sh -c './knock 700; ./knock 300; :')" 1000
-	assert_equal "$(counted -i -e $KNOCK -- sh -c './knock 700; :')" 0
-	assert_equal "$(counted -e "{$KNOCK,${KNOCK/enter/exit}}" -e $KNOCK --filter 'interval < 10' -- ./knock 50)" "50 50 10"
-	assert_equal "$(counted -e $KNOCK,$KNOCK --filter 'interval < 10' -- ./knock 50)" "10 10"
-	assert_equal "$(counted -a -e $KNOCK --filter "pid == $MARK" -- ./knock 1000 "$MARK")" 1000
+	assert_equal "$(counted -e "$KNOCK" -- sh -c './knock 700; ./knock 300; :')" 1000
+	assert_equal "$(counted -i -e "$KNOCK" -- sh -c './knock 700; :')" 0
+	assert_equal "$(counted -e "{$KNOCK,${KNOCK/enter/exit}}" -e "$KNOCK" --filter 'interval < 10' -- ./knock 50)" "50 50 10"
+	assert_equal "$(counted -e "$KNOCK,$KNOCK" --filter 'interval < 10' -- ./knock 50)" "10 10"
+	assert_equal "$(counted -a -e "$KNOCK" --filter "pid == $MARK" -- ./knock 1000 "$MARK")" 1000
 }
 
 @test "-C and -A tell CPUs apart" {
 	require_knocks
 	require taskset
 	taskset -c 0,1 true && [ "$(nproc)" -ge 2 ] || skip "needs CPUs 0 and 1"
-	run -0 "$REC" stat -C 0,1 -A -x, -e $KNOCK --filter "pid == $MARK" -- taskset -c 1 ./knock 40 "$MARK"
+	run -0 "$REC" stat -C 0,1 -A -x, -e "$KNOCK" --filter "pid == $MARK" -- taskset -c 1 ./knock 40 "$MARK"
 	assert_equal "$(cut -d, -f1,2 <<<"$output" | paste -s -d ' ')" "CPU0,0 CPU1,40"
-	assert_equal "$(counted -C 0 -e $KNOCK --filter "pid == $MARK" -- taskset -c 1 ./knock 40 "$MARK")" 0
+	assert_equal "$(counted -C 0 -e "$KNOCK" --filter "pid == $MARK" -- taskset -c 1 ./knock 40 "$MARK")" 0
 }
 
 @test "-p counts a running process, and ends with it" {
 	require_knocks
 	mkfifo go control ack
 	sh -c 'read -r _ <go; exec ./knock 500' 3>&- &
-	"$REC" stat -x, -o counts -p $! -e $KNOCK --control fifo:control,ack 3>&- &
+	"$REC" stat -x, -o counts -p $! -e "$KNOCK" --control fifo:control,ack 3>&- &
 	echo ping >control
 	read -r _ <ack
 	echo >go
@@ -79,7 +78,7 @@ counted() {
 	local root
 	root=$(findmnt -n -t cgroup2 -o TARGET | head -n 1)
 	[ -n "$root" ] && mkdir "$root/stat-$MARK" || skip "cannot make a cgroup"
-	run "$REC" stat -x, -e $KNOCK -G "stat-$MARK" -- sh -c './knock 7; echo $$ >"$0/cgroup.procs"; ./knock 30' "$root/stat-$MARK"
+	run "$REC" stat -x, -e "$KNOCK" -G "stat-$MARK" -- sh -c './knock 7; echo $$ >"$0/cgroup.procs"; ./knock 30' "$root/stat-$MARK"
 	rmdir "$root/stat-$MARK"
 	[[ $output == "30,,$KNOCK,"*"stat-$MARK,"* ]] || fail "$output"
 }
@@ -87,14 +86,14 @@ counted() {
 @test "-D -1 counts only between enable and disable" {
 	require_knocks
 	mkfifo control ack
-	assert_equal "$(counted -e $KNOCK -D -1 --control fifo:control,ack -- sh -c \
+	assert_equal "$(counted -e "$KNOCK" -D -1 --control fifo:control,ack -- sh -c \
 		'say() { echo $1 >control; read -r _ <ack; }; ./knock 1; say enable; ./knock 20; say disable; ./knock 300')" 20
 }
 
 @test "-r gives the mean and the spread" {
 	require_knocks
 	echo 90 >next
-	run -0 "$REC" stat -r 2 -e $KNOCK -- sh -c './knock "$(cat next)"; echo 110 >next'
+	run -0 "$REC" stat -r 2 -e "$KNOCK" -- sh -c './knock "$(cat next)"; echo 110 >next'
 	assert_contains "$output" "(2 runs):"
 	[[ $output =~ \ 100\ +$KNOCK\ +\(\ \+-\ 10\.00%\ \) ]] || fail "$output"
 	[[ $output =~ [0-9]\ \+-\ [0-9.]+\ seconds\ time\ elapsed ]] || fail "$output"
@@ -102,7 +101,7 @@ counted() {
 
 @test "the intervals of -I add up to the whole" {
 	require_knocks
-	run -0 "$REC" stat -I 20 -x, -e $KNOCK -- sh -c './knock 100; sleep 0.3; ./knock 23'
+	run -0 "$REC" stat -I 20 -x, -e "$KNOCK" -- sh -c './knock 100; sleep 0.3; ./knock 23'
 	assert_between "${#lines[@]}" 2 100000
 	assert_equal "$(awk -F, '{ sum += $2 } END { print sum }' <<<"$output")" 123
 }
@@ -123,13 +122,16 @@ counted() {
 @test "-x and --json have perf's fields" {
 	require_new_perf
 	require jq
-	for options in "" "-r 2" "-I 1000"; do
+	for options in "" "-r 2"; do
 		# shellcheck disable=SC2086 # the options are words
 		set -- stat $options -e page-faults:u --log-fd 1
 		assert_equal "$("$REC" "$@" -x ';' true | tr -d 0-9)" "$("$PERF" "$@" -x ';' true 2>/dev/null | tr -d 0-9)"
 		assert_equal "$("$REC" "$@" --json true | jq -c 'map_values(type)')" \
 			"$("$PERF" "$@" --json true 2>/dev/null | jq -c 'map_values(type)')"
 	done
+	assert_equal "$(first_interval "$REC" -x ';' | tr -d 0-9)" "$(first_interval "$PERF" -x ';' | tr -d 0-9)"
+	assert_equal "$(first_interval "$REC" --json | jq -c 'map_values(type)')" \
+		"$(first_interval "$PERF" --json | jq -c 'map_values(type)')"
 }
 
 @test "the counts of a command that crashed say so" {

@@ -17,15 +17,6 @@ calls_in() {
 	sed -E 's/^ *[0-9.?]+ \([^)]*\): [^ ]+ //; s/\) +(=|\.\.\.)/) \1/' "$1"
 }
 
-eventually() {
-	local tries
-	for ((tries = 0; tries < 600; tries++)); do
-		if "$@"; then return; fi
-		sleep 0.05
-	done
-	fail "never true: $*"
-}
-
 @test "a call is one line in perf trace's layout, on standard error" {
 	run --separate-stderr "$REC" trace -e openat --max-events=1 -- ./calls files
 	assert_equal "$output" ""
@@ -75,7 +66,7 @@ eventually() {
 }
 
 @test "a 32-bit task is named from its own table" {
-	[ "$(uname -m)" = x86_64 ] || skip "needs x86-64"
+	require_x86_64
 	build_workload calls_i386 -m32 -nostdlib -static -fno-pic -e start
 	./calls_i386 || skip "this kernel runs no 32-bit programs"
 	"$REC" trace -o out -e '!execve' -- ./calls_i386

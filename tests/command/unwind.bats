@@ -7,7 +7,7 @@ load stacks
 setup() {
 	enter_test_folder
 	require_recording
-	[ "$(uname -m)" = x86_64 ] || skip "the workloads are for x86-64"
+	require_x86_64
 }
 
 # Both live and from the raw dumps.
@@ -94,7 +94,7 @@ check_shape() {
 }
 
 @test "assembly with neither tables nor a frame finds its caller" {
-	[ "$(uname -m)" = x86_64 ] || skip "the assembly is for x86-64"
+	require_x86_64
 	build_stacks
 	record_stacks -g -- ./stacks frameless
 	expect_stacks 99 ';frameless$' ';_start;.*;main;run;shape_frameless;frameless$'
