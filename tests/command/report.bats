@@ -84,7 +84,7 @@ count() {
 
 @test "each level of a hierarchy counts a sample once, also with its callers" {
 	run -0 "$REP" -q -H --children -g none -s comm,dso,sym
-	assert_between "$(awk '$3 == "split" && /^       / { print $1 + 0 }' <<<"$output")" 95 100
+	assert_between "$(awk '$3 == "split" && /^      / { print $1 + 0 }' <<<"$output")" 95 100
 	assert_between "$(awk '$4 == "outer" { print $1 + 0 }' <<<"$output")" 95 100
 }
 
