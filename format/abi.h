@@ -81,7 +81,7 @@ enum feature {
 	FEATURE_SIMPLEPERF_FILE = 128,
 	FEATURE_SIMPLEPERF_META_INFO = 129,
 	FEATURE_SIMPLEPERF_FILE2 = 132,
-	FEATURE_SIMPLEPERF_KALLSYMS = 191, /* in no file: the reader keeps that record here */
+	FEATURE_CARRIED_KALLSYMS = 191, /* in no file: simpleperf's record, or the copy in a directory */
 	FEATURE_HIPERF_SYMBOLS = 192,
 
 	/* Ours, which perf skips. The payloads are opaque to format/. */
@@ -113,6 +113,8 @@ enum cpu_mode {
 
 #define CONTEXT_USER_DEFERRED ((uint64_t)-640)
 #define BRANCH_SAMPLE_COUNTERS (UINT64_C(1) << 19)
+/* OpenHarmony's: a count and that many pids, between the user registers and the stack. */
+#define SAMPLE_SERVER_PIDS (UINT64_C(1) << 31)
 
 #define RECORD_HEADER_SIZE 8
 #define RECORD_MAX_SIZE 65535

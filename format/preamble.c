@@ -132,7 +132,7 @@ static bool apply_whole(struct preamble *preamble, const struct record *record, 
 		keep_payload(preamble->header, FEATURE_TRACING_DATA, record, extent);
 		return true;
 	case RECORD_SIMPLEPERF_KALLSYMS:
-		keep_payload(preamble->header, FEATURE_SIMPLEPERF_KALLSYMS, record, extent);
+		keep_payload(preamble->header, FEATURE_CARRIED_KALLSYMS, record, extent);
 		return true;
 	case RECORD_HEADER_BUILD_ID:
 		add_part(preamble, FEATURE_BUILD_ID, (struct span){ record->bytes, record->size });

@@ -83,12 +83,25 @@ struct reader *reader_open_fd(int fd, const char *name, const struct reader_opts
 	return add_file(reader, fd, name, error) ? start(g_steal_pointer(&reader), error) : NULL;
 }
 
+/* `perf record --kcore` saves the kernel's symbols in the directory. */
+static void add_saved_kallsyms(struct reader *reader, const char *directory)
+{
+	g_autofree char *path = g_build_filename(directory, "kcore_dir", "kallsyms", NULL);
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	g_autoptr(GMappedFile) file = fd < 0 ? NULL : g_mapped_file_new_from_fd(fd, FALSE, NULL);
+
+	if (file && g_mapped_file_get_length(file))
+		header_set_feature(reader->walk->header, FEATURE_CARRIED_KALLSYMS, g_mapped_file_get_bytes(file));
+}
+
 /* `data` has the header, and data.0, data.1 and so on have one thread's records each. */
 static struct reader *open_directory(const char *path, const struct reader_opts *opts, GError **error)
 {
 	g_autofree char *first = g_build_filename(path, "data", NULL);
 	OWNED(reader) reader = reader_open_fd(open(first, O_RDONLY | O_CLOEXEC), first, opts, error);
 
+	if (reader)
+		add_saved_kallsyms(reader, path);
 	for (unsigned index = 0; reader; index++) {
 		g_autofree char *name = g_strdup_printf("%s.%u", first, index);
 		int fd = open(name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);

@@ -73,6 +73,8 @@ static G_GNUC_NO_INLINE bool read_later_fields(const struct record *record, size
 		read_branches(&body, attr->branch_sample_type, sample);
 	if (fields & PERF_SAMPLE_REGS_USER)
 		sample->user_regs = read_registers(&body, attr->sample_regs_user);
+	if (fields & SAMPLE_SERVER_PIDS)
+		cursor_words(&body, cursor_u64(&body));
 	if (fields & PERF_SAMPLE_STACK_USER)
 		read_stack(&body, sample);
 	if (fields & PERF_SAMPLE_WEIGHT_TYPE)
@@ -216,6 +218,8 @@ static void put_later_fields(GByteArray *out, const struct sample *sample)
 	}
 	if (fields & PERF_SAMPLE_REGS_USER)
 		put_registers(out, &sample->user_regs);
+	if (fields & SAMPLE_SERVER_PIDS)
+		put_u64(out, 0);
 	if (fields & PERF_SAMPLE_STACK_USER) {
 		size_t room = round_up(MAX(sample->stack_room, sample->stack.size), 8);
 

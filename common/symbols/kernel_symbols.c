@@ -70,8 +70,8 @@ void kernel_symbols_add_recording(struct kernel_symbols *symbols, const struct h
 	struct cursor ids = header_feature(header, FEATURE_BUILD_ID);
 	struct build_id_entry entry;
 
-	if (header->features[FEATURE_SIMPLEPERF_KALLSYMS])
-		add_carried_list(symbols, release, header->features[FEATURE_SIMPLEPERF_KALLSYMS]);
+	if (header->features[FEATURE_CARRIED_KALLSYMS])
+		add_carried_list(symbols, release, header->features[FEATURE_CARRIED_KALLSYMS]);
 	while (release && feature_read_build_id(&ids, &entry)) {
 		if (strcmp(entry.path, "[kernel.kallsyms]") == 0)
 			g_hash_table_insert(symbols->by_release, g_strdup(release),

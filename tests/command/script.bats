@@ -176,3 +176,12 @@ same_as_perf() {
 	run -0 "$REP" script -q -F brstackoff -i "$CORPUS/perf_data_converter/perf.data.branch-4.14"
 	assert_contains "${lines[0]}" " 0x8e16/0x71e3/P/"
 }
+
+@test "a directory's kernel is named from the symbols that perf record --kcore saves in it" {
+	require_root
+	grep -qE '^0*[1-9a-f][0-9a-f]* T _text$' /proc/kallsyms || skip "the kernel hides its addresses"
+	mkdir -p saved/kcore_dir
+	sed -E '/ _s?text$/! s/^([^ ]+ [tT] )/\1saved_/' /proc/kallsyms >saved/kcore_dir/kallsyms
+	"$REC" -q --symbols=none -e cpu-clock:k -o saved/data -- dd if=/dev/urandom of=/dev/null bs=1M count=30 status=none
+	assert_contains "$("$REP" script -q -i saved -F ip,sym)" " saved_"
+}

@@ -284,6 +284,24 @@ static void put_swapped(GByteArray *out, uint64_t value, size_t size)
 	put_bytes(out, (const uint8_t *)&swapped + sizeof(swapped) - size, size);
 }
 
+static void hiperfs_server_pids_are_passed_over(G_GNUC_UNUSED void **state)
+{
+	struct perf_event_attr attr = { .sample_type = SAMPLE_SERVER_PIDS | PERF_SAMPLE_STACK_USER };
+	struct {
+		struct perf_event_header head;
+		uint64_t pid_count, pids[2], room, stack[2], valid;
+	} bytes = { { PERF_RECORD_SAMPLE, 0, sizeof(bytes) }, 2, { 100, 200 }, 16, { 7, 8 }, 16 };
+	OWNED(header) header = header_create();
+	struct sample sample = { 0 };
+	struct record record;
+
+	header_add_event(header, &attr, sizeof(attr), NULL);
+	assert_true(record_view(header, &bytes, sizeof(bytes), &record));
+	assert_true(sample_decode(&record, &sample));
+	assert_int_equal(sample.stack.size, sizeof(bytes.stack));
+	assert_memory_equal(sample.stack.bytes, bytes.stack, sizeof(bytes.stack));
+}
+
 static void a_big_endian_pipe_reads(G_GNUC_UNUSED void **state)
 {
 	const uint64_t sample_id_all = UINT64_C(1) << (63 - 18), mispredicted = UINT64_C(1) << 63;
@@ -385,6 +403,7 @@ int main(void)
 		cmocka_unit_test(features_set_late_are_found_first),
 		cmocka_unit_test(a_checkpoint_stays_valid_under_later_writes),
 		cmocka_unit_test(every_truncation_is_refused_or_reported),
+		cmocka_unit_test(hiperfs_server_pids_are_passed_over),
 		cmocka_unit_test(a_big_endian_pipe_reads),
 		cmocka_unit_test(a_record_that_expands_past_the_limit_is_refused),
 	};
