@@ -36,6 +36,34 @@ static bool parse_delay(void *target, const char *value, GError **error)
 	return true;
 }
 
+static bool choose_breakdown(enum breakdown *target, enum breakdown breakdown, GError **error)
+{
+	if (*target != BY_NOTHING && *target != breakdown)
+		return fail(error, "only one of -A, --per-core, --per-socket and --per-thread can be used");
+	*target = breakdown;
+	return true;
+}
+
+static bool parse_per_cpu(void *target, G_GNUC_UNUSED const char *value, GError **error)
+{
+	return choose_breakdown(target, BY_CPU, error);
+}
+
+static bool parse_per_core(void *target, G_GNUC_UNUSED const char *value, GError **error)
+{
+	return choose_breakdown(target, BY_CORE, error);
+}
+
+static bool parse_per_socket(void *target, G_GNUC_UNUSED const char *value, GError **error)
+{
+	return choose_breakdown(target, BY_SOCKET, error);
+}
+
+static bool parse_per_thread(void *target, G_GNUC_UNUSED const char *value, GError **error)
+{
+	return choose_breakdown(target, BY_THREAD, error);
+}
+
 #define AT(field) offsetof(struct stat_opts, field)
 
 static const struct cli_option counting_options[] = {
@@ -55,7 +83,10 @@ static const struct cli_option counting_options[] = {
 static const struct cli_option output_options[] = {
 	{ "interval-print", 'I', cli_uint, AT(run.interval_ms), "MS", "print the counts of each interval" },
 	{ "interval-count", 0, cli_uint, AT(run.interval_count), "N", "stop after N intervals" },
-	{ "no-aggr", 'A', cli_flag, AT(run.tally.per_cpu), NULL, "a line for each CPU" },
+	{ "no-aggr", 'A', parse_per_cpu, AT(run.tally.breakdown), NULL, "a line for each CPU" },
+	{ "per-core", 0, parse_per_core, AT(run.tally.breakdown), NULL, "a line for each core" },
+	{ "per-socket", 0, parse_per_socket, AT(run.tally.breakdown), NULL, "a line for each socket" },
+	{ "per-thread", 0, parse_per_thread, AT(run.tally.breakdown), NULL, "a line for each thread of -p, -t or -u" },
 	{ "no-scale", 0, cli_unflag, AT(scale), NULL, "do not scale the counts of events that took turns" },
 	{ "field-separator", 'x', cli_string, AT(printer.separator), "TEXT", "print separated values" },
 	{ "json", 'j', cli_flag, AT(printer.json), NULL, "print a JSON object a line" },
@@ -149,7 +180,7 @@ static void prepare_printer(struct stat_opts *opts)
 {
 	struct printer *printer = &opts->printer;
 
-	printer->per_cpu = opts->run.tally.per_cpu;
+	printer->breakdown = opts->run.tally.breakdown;
 	printer->repeats = opts->run.repeats != 1;
 	if (g_strcmp0(printer->separator, "\\t") == 0)
 		printer->separator = "\t";

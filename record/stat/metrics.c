@@ -4,7 +4,7 @@
 
 static bool is_same_place(const struct row *a, const struct row *b)
 {
-	return a->cpu == b->cpu && g_strcmp0(a->cgroup, b->cgroup) == 0;
+	return a->place == b->place && g_strcmp0(a->cgroup, b->cgroup) == 0;
 }
 
 /* The count of the event like @row's, but with @config; or 0. A hybrid CPU's PMU is in a config's upper half. */
@@ -101,7 +101,7 @@ static struct metric cost_per_run(const struct tally *tally, const struct row *r
 	for (size_t i = 0; i < tally->programs->len; i++)
 		if (tally_program(tally, i)->last.has_counters)
 			runs += tally_program(tally, i)->runs.mean;
-	if (row->cpu >= 0)
+	if (row->place)
 		return (struct metric){ 0 };
 	return ratio(row->value.mean, runs,
 		     (struct metric){ row_is_clock(row) ? "ns per run" : "per run", .decimals = 1 });

@@ -11,11 +11,24 @@
 #define INTERVALS_PER_HEADING 25
 #define METRIC_WIDTH 35
 
+/* How a line's place is shown. */
+static const struct place_layout {
+	const char *key; /* in JSON, and above intervals */
+	int width;
+	bool with_cpu_count;
+} place_layouts[] = {
+	[BY_NOTHING] = { "" },
+	[BY_CPU] = { "cpu", -7 },
+	[BY_CORE] = { "core", -18, true },
+	[BY_SOCKET] = { "socket", -6, true },
+	[BY_THREAD] = { "thread", 24 },
+};
+
 /* One line, whichever the layout. */
 struct line {
-	double time_s; /* 0 outside intervals */
-	int cpu;
-	const char *absence; /* stands in for the value, or NULL */
+	double time_s;		   /* 0 outside intervals */
+	const struct place *place; /* or NULL */
+	const char *absence;	   /* stands in for the value, or NULL */
 	double value;
 	int decimals;
 	const char *unit, *name, *cgroup;
@@ -31,7 +44,7 @@ static struct line line_of_row(const struct tally *tally, const struct row *row)
 	bool is_multiplexed = row->running_ns.mean < row->enabled_ns.mean;
 
 	return (struct line){
-		.cpu = row->cpu,
+		.place = row->place,
 		.absence = event->unsupported ? "<not supported>" : row_is_counted(row) ? NULL : "<not counted>",
 		.value = row->value.mean * scale,
 		.decimals = floor(scale) == scale ? 0 : 2,
@@ -47,8 +60,7 @@ static struct line line_of_row(const struct tally *tally, const struct row *row)
 
 static struct line line_of_program(const struct program_row *row)
 {
-	struct line line = { .cpu = -1,
-			     .value = row->runs.mean,
+	struct line line = { .value = row->runs.mean,
 			     .unit = "runs",
 			     .name = row->last.name,
 			     .spread_percent = average_error_percent(&row->runs),
@@ -81,8 +93,10 @@ static void print_table_line(const struct printer *printer, const struct line *l
 
 	if (line->time_s > 0)
 		g_string_append_printf(text, "%16.9f ", line->time_s);
-	if (line->cpu >= 0)
-		g_string_append_printf(text, "CPU%-4d", line->cpu);
+	if (line->place)
+		g_string_append_printf(text, "%*s", place_layouts[printer->breakdown].width, line->place->name);
+	if (line->place && place_layouts[printer->breakdown].with_cpu_count)
+		g_string_append_printf(text, " %4u ", line->place->cpu_count);
 	if (line->absence)
 		g_string_append_printf(text, "%18s", line->absence);
 	else
@@ -98,6 +112,18 @@ static void print_table_line(const struct printer *printer, const struct line *l
 	fprintf(printer->out, "%s\n", g_strchomp(text->str));
 }
 
+static void print_separated_place(const struct printer *printer, const struct place *place)
+{
+	g_autoptr(GString) name = g_string_new(place ? place->name : "");
+
+	/* A thread chooses its own name. */
+	if (printer->breakdown == BY_THREAD && *printer->separator)
+		g_string_replace(name, printer->separator, "_", 0);
+	fprintf(printer->out, "%s%s", name->str, printer->separator);
+	if (place_layouts[printer->breakdown].with_cpu_count)
+		fprintf(printer->out, "%u%s", place ? place->cpu_count : 0, printer->separator);
+}
+
 static void print_separated_line(const struct printer *printer, const struct line *line)
 {
 	const char *separator = printer->separator;
@@ -106,10 +132,8 @@ static void print_separated_line(const struct printer *printer, const struct lin
 
 	if (line->time_s > 0)
 		fprintf(out, "%.9f%s", line->time_s, separator);
-	if (line->cpu >= 0)
-		fprintf(out, "CPU%d", line->cpu);
-	if (printer->per_cpu)
-		fputs(separator, out);
+	if (printer->breakdown != BY_NOTHING)
+		print_separated_place(printer, line->place);
 	if (line->absence)
 		fputs(line->absence, out);
 	else
@@ -143,8 +167,12 @@ static void print_json_line(const struct printer *printer, const struct line *li
 
 	if (line->time_s > 0)
 		json_object_set_new(object, "interval", json_real(line->time_s));
-	if (line->cpu >= 0)
-		json_object_set_new(object, "cpu", json_sprintf("%d", line->cpu));
+	if (line->place)
+		json_object_set_new(
+			object, place_layouts[printer->breakdown].key,
+			json_string(line->place->name + (printer->breakdown == BY_CPU ? strlen("CPU") : 0)));
+	if (line->place && place_layouts[printer->breakdown].with_cpu_count)
+		json_object_set_new(object, "counters", json_integer(line->place->cpu_count));
 	json_object_set_new(object, "counter-value",
 			    line->absence ? json_string(line->absence) : json_sprintf("%f", line->value));
 	json_object_set_new(object, "unit", json_name(line->unit));
@@ -223,9 +251,11 @@ void print_totals(const struct printer *printer, const struct tally *tally, cons
 
 void print_interval(struct printer *printer, const struct tally *tally, uint64_t time_ns)
 {
+	const struct place_layout *layout = &place_layouts[printer->breakdown];
+
 	if (is_table(printer) && printer->intervals_printed % INTERVALS_PER_HEADING == 0)
-		fprintf(printer->out, "#           time %s            counts unit events\n",
-			printer->per_cpu ? "cpu    " : "");
+		fprintf(printer->out, "#           time %*s%s            counts unit events\n", layout->width,
+			layout->key, layout->with_cpu_count ? " cpus " : "");
 	printer->intervals_printed++;
 	print_lines(printer, tally, time_ns);
 	fflush(printer->out);

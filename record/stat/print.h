@@ -9,7 +9,7 @@ struct printer {
 	FILE *out;
 	const char *separator; /* or NULL */
 	bool json;
-	bool per_cpu;
+	enum breakdown breakdown;
 	bool repeats; /* print the spread */
 	unsigned intervals_printed;
 };

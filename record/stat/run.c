@@ -34,8 +34,10 @@ static bool open_counters(struct run *run, const struct target *target, GError *
 {
 	const struct run_opts *opts = run->opts;
 
-	if (opts->tally.per_cpu && target->kind != TARGET_CPUS)
-		return fail(error, "-A needs -a or -C");
+	if (opts->tally.breakdown == BY_THREAD && target->kind != TARGET_TASKS)
+		return fail(error, "--per-thread needs -p, -t or -u");
+	if (opts->tally.breakdown != BY_NOTHING && opts->tally.breakdown != BY_THREAD && target->kind != TARGET_CPUS)
+		return fail(error, "--per-core, --per-socket or -A needs -a or -C");
 	event_list_close(run->events);
 	event_list_configure_counting(run->events, target, !opts->no_inherit && target->kind != TARGET_CPUS,
 				      !opts->delay_ms);

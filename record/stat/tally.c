@@ -29,12 +29,16 @@ static bool is_another_instance(const struct live_event *event, const struct liv
 	return event->pmu && event->pmu->is_uncore && event->position == first->position;
 }
 
-static bool is_shown_on(const struct live_event *event, int cpu, bool is_first_cpu)
+static bool is_shown(const struct tally *tally, const struct row *row)
 {
-	for (size_t i = 0; i < event->descriptors->len; i++)
-		if (live_event_descriptor(event, i)->cpu == cpu)
-			return true;
-	return event->unsupported || (event->tool && is_first_cpu);
+	for (size_t index = row->first; index < row->first + row->count; index++) {
+		const struct live_event *event = event_list_at(tally->events, index);
+
+		for (size_t i = 0; i < event->descriptors->len; i++)
+			if (place_list_find(&tally->places, live_event_descriptor(event, i)) == row->place)
+				return true;
+	}
+	return row->event->unsupported || (row->event->tool && row->place == tally->places.all->pdata[0]);
 }
 
 /* Software events never wait for a counter, though in a cgroup or on chosen CPUs their times can look as if they did.
@@ -52,13 +56,13 @@ static bool can_be_multiplexed(const struct event_list *events, const struct liv
 	return false;
 }
 
-static void add_rows(struct tally *tally, struct row row, const struct target *target, bool per_cpu)
+static void add_rows(struct tally *tally, struct row row)
 {
-	if (!per_cpu)
+	if (tally->places.breakdown == BY_NOTHING)
 		g_array_append_val(tally->rows, row);
-	for (size_t i = 0; per_cpu && i < target->cpus->len; i++) {
-		row.cpu = g_array_index(target->cpus, unsigned, i);
-		if (is_shown_on(row.event, row.cpu, i == 0))
+	for (size_t i = 0; i < tally->places.all->len; i++) {
+		row.place = tally->places.all->pdata[i];
+		if (is_shown(tally, &row))
 			g_array_append_val(tally->rows, row);
 	}
 }
@@ -72,18 +76,19 @@ struct tally *tally_create(const struct event_list *events, const struct target 
 			       .meter = meter,
 			       .scales = !opts->no_scale };
 
+	place_list_init(&tally.places, opts->breakdown, target);
 	for (size_t i = 0; i < events->events->len;) {
-		struct row row = { .event = event_list_at(events, i), .first = i, .cpu = -1 };
+		struct row row = { .event = event_list_at(events, i), .first = i };
 		const struct target_cgroup *cgroup = live_event_cgroup(row.event, target);
 
 		do
 			i++;
-		while (!opts->per_cpu && i < events->events->len &&
+		while (opts->breakdown != BY_CPU && i < events->events->len &&
 		       is_another_instance(event_list_at(events, i), row.event));
 		row.count = i - row.first;
 		row.can_be_multiplexed = can_be_multiplexed(events, row.event);
 		row.cgroup = cgroup ? cgroup->name : target->cgroups->len ? "" : NULL;
-		add_rows(&tally, row, target, opts->per_cpu);
+		add_rows(&tally, row);
 	}
 	g_array_set_size(tally.programs, meter ? meter_program_count(meter) : 0);
 	return g_memdup2(&tally, sizeof(tally));
@@ -93,6 +98,7 @@ void tally_destroy(struct tally *tally)
 {
 	if (!tally)
 		return;
+	place_list_deinit(&tally->places);
 	g_array_unref(tally->rows);
 	g_array_unref(tally->programs);
 	g_free(tally);
@@ -116,7 +122,7 @@ static struct reading read_row(const struct tally *tally, const struct row *row)
 		for (size_t i = 0; i < event->descriptors->len; i++) {
 			const struct event_descriptor *descriptor = live_event_descriptor(event, i);
 
-			if (row->cpu < 0 || row->cpu == descriptor->cpu)
+			if (place_list_find(&tally->places, descriptor) == row->place)
 				reading_add(&sum, tally->meter ? meter_read_event(tally->meter, index, descriptor->cpu)
 							       : read_descriptor(descriptor->fd));
 		}

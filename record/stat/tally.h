@@ -2,6 +2,7 @@
 #pragma once
 
 #include "record/bpf/meter.h"
+#include "record/stat/place_list.h"
 
 #include <sys/resource.h>
 
@@ -19,9 +20,9 @@ double average_error_percent(const struct average *average);
 
 struct row {
 	const struct live_event *event;
-	size_t first, count; /* in the list; the instances of an uncore PMU share a row */
-	int cpu;	     /* -1 for the sum of all */
-	const char *cgroup;  /* or NULL */
+	size_t first, count;	   /* in the list; the instances of an uncore PMU share a row */
+	const struct place *place; /* NULL for the sum of all */
+	const char *cgroup;	   /* or NULL */
 	bool can_be_multiplexed;
 	struct reading last;  /* at the end of the period before */
 	struct average value; /* scaled up for the time without a counter, in the event's own units */
@@ -37,13 +38,15 @@ struct tally {
 	GArray *rows;	  /* struct row */
 	GArray *programs; /* struct program_row */
 	struct average elapsed_ns, user_ns, system_ns;
+	struct place_list places;
 	const struct event_list *events;
 	const struct meter *meter;
 	bool scales;
 };
 
 struct tally_opts {
-	bool per_cpu, no_scale;
+	enum breakdown breakdown;
+	bool no_scale;
 };
 
 /** @events are open. They, @target and @meter, which may be NULL, are borrowed. */

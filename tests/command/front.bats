@@ -39,7 +39,7 @@ sample_count() {
 	local path=$PWD/front:$PWD/copy:$PWD/real:$PATH
 	assert_equal "$(env PATH="$path" perf sched latency)" "real: sched latency"
 	assert_equal "$(env PATH="$path" perf script -s own.py)" "real: script -s own.py"
-	assert_equal "$(env PATH="$path" perf stat --per-core -a true)" "real: stat --per-core -a true"
+	assert_equal "$(env PATH="$path" perf stat --per-node -a true)" "real: stat --per-node -a true"
 	assert_equal "$(env PATH="$path" perf report --itrace=i1us)" "real: report --itrace=i1us"
 }
 

@@ -60,6 +60,29 @@ first_interval() {
 	assert_equal "$(counted -C 0 -e "$KNOCK" --filter "pid == $MARK" -- taskset -c 1 ./knock 40 "$MARK")" 0
 }
 
+@test "--per-core and --per-socket share out the machine's count" {
+	require_knocks
+	local unit
+	for unit in core socket; do
+		run -0 "$REC" stat -a --per-$unit -x, -e $KNOCK --filter "pid == $MARK" -- ./knock 40 "$MARK"
+		assert_equal "$(awk -F, '/^S[0-9]/ { cpus += $2; sum += $3 } END { print cpus, sum }' <<<"$output")" \
+			"$(getconf _NPROCESSORS_ONLN) 40"
+	done
+	run -129 "$REC" stat -a -A --per-core true
+}
+
+@test "--per-thread tells threads apart" {
+	require_knocks
+	mkfifo go over
+	sh -c 'read -r _ <go; ./knock 40; echo >over' 3>&- &
+	local knocker=$!
+	run -0 "$REC" stat -p "$knocker,$$" --per-thread -x, -e $KNOCK -- sh -c 'echo >go; read -r _ <over'
+	assert_equal "$(grep -e "-$knocker," <<<"$output" | cut -d, -f2)" 40
+	assert_equal "${#lines[@]}" 2
+	run -1 "$REC" stat --per-thread true
+	assert_contains "$output" "needs -p"
+}
+
 @test "-p counts a running process, and ends with it" {
 	require_knocks
 	mkfifo go control ack
@@ -145,8 +168,8 @@ first_interval() {
 	run -1 "$REC" stat -o /dev/full -- true
 	assert_contains "$output" "No space left"
 	run -129 "$REC" stat -x, --json -- true
-	run -129 "$REC" stat --per-socket -- true
-	assert_contains "$output" --per-socket
+	run -129 "$REC" stat --per-node -- true
+	assert_contains "$output" --per-node
 }
 
 @test "rec list filters by kind and by pattern, and gives JSON" {
