@@ -67,8 +67,8 @@ static void read_segments(struct binary *binary, Elf *elf)
 
 		if (header.p_type != PT_LOAD)
 			continue;
-		*segment = (struct segment){ header.p_offset, header.p_vaddr, header.p_filesz, header.p_memsz,
-					     header.p_flags & PF_X, MAX(header.p_align, 1) };
+		*segment = (struct segment){ header.p_offset, header.p_vaddr,	     header.p_filesz,
+					     header.p_memsz,  header.p_flags & PF_X, MAX(header.p_align, 1) };
 		if (!has_code && header.p_filesz < header.p_memsz)
 			restore_segment(segment, &header, free_offset);
 		free_offset = segment->file_offset + segment->file_size;

@@ -71,7 +71,8 @@ static size_t lookup(struct symbol_source *source, uint64_t offset, enum symbol_
 
 	if (count || !self->binary)
 		return count;
-	if (!binary_offset_to_vaddr(self->binary, offset, &vaddr) && !binary_bss_offset_to_vaddr(self->binary, offset, &vaddr))
+	if (!binary_offset_to_vaddr(self->binary, offset, &vaddr) &&
+	    !binary_bss_offset_to_vaddr(self->binary, offset, &vaddr))
 		return 0;
 	load_symbols(self);
 	if (is_in_plt(self, vaddr)) {

@@ -176,6 +176,7 @@ count() {
 }
 
 @test "--tasks shows who started whom, and --mmaps what they had mapped" {
+	# shellcheck disable=SC2016 # for the inner shell
 	"$REC" -q -e cpu-clock:u -- sh -c 'echo $$ >pid; "$0" 0.01; true' "$BATS_FILE_TMPDIR/split"
 	run -0 "$REP" --tasks
 	grep -qE "^ +$(<pid) +$(<pid) +-?[0-9]+ \| +sh$" <<<"$output"
@@ -188,8 +189,9 @@ count() {
 	build_workload knock
 	run -1 "$REP" -T
 	assert_contains "$output" "record with -s"
-	"$REC" -q -s -e syscalls:sys_enter_sched_rr_get_interval -- sh -c './knock 70 & echo $! >pid; wait'
-	assert_equal "$("$REP" -T | awk -v pid="$(<pid)" '$2 == pid { print $3 }')" 70
+	"$REC" -q -s -e syscalls:sys_enter_sched_rr_get_interval -- sh -c './knock 70; ./knock 70; ./knock 70; true'
+	# The kernel tells nothing of the one task that ends with the first counters, which pass from task to task.
+	assert_equal "$("$REP" -T | awk '$1 != "#" && $3 { print $3 }' | sort -u)" 70
 }
 
 @test "--raw-trace shows a tracepoint's stored values" {

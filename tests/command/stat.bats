@@ -64,7 +64,7 @@ first_interval() {
 	require_knocks
 	local unit
 	for unit in core socket; do
-		run -0 "$REC" stat -a --per-$unit -x, -e $KNOCK --filter "pid == $MARK" -- ./knock 40 "$MARK"
+		run -0 "$REC" stat -a --per-$unit -x, -e "$KNOCK" --filter "pid == $MARK" -- ./knock 40 "$MARK"
 		assert_equal "$(awk -F, '/^S[0-9]/ { cpus += $2; sum += $3 } END { print cpus, sum }' <<<"$output")" \
 			"$(getconf _NPROCESSORS_ONLN) 40"
 	done
@@ -76,7 +76,7 @@ first_interval() {
 	mkfifo go over
 	sh -c 'read -r _ <go; ./knock 40; echo >over' 3>&- &
 	local knocker=$!
-	run -0 "$REC" stat -p "$knocker,$$" --per-thread -x, -e $KNOCK -- sh -c 'echo >go; read -r _ <over'
+	run -0 "$REC" stat -p "$knocker,$$" --per-thread -x, -e "$KNOCK" -- sh -c 'echo >go; read -r _ <over'
 	assert_equal "$(grep -e "-$knocker," <<<"$output" | cut -d, -f2)" 40
 	assert_equal "${#lines[@]}" 2
 	run -1 "$REC" stat --per-thread true
