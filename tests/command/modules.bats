@@ -168,6 +168,13 @@ install_module() {
 	refute_contains "$output" in_custom
 }
 
+@test "rep check lists an unnamed module once, with the cure for a module" {
+	guest_result bare
+	run -2 "$REP" check -i "$GUEST_FOLDER/bare.data" --debug-dir "$GUEST_FOLDER/other"
+	assert_equal "$(grep -cF '%  [five]: ' <<<"$output")" 1
+	assert_contains "$output" "with the folder of its .ko"
+}
+
 @test "perf's recording of the module is named from the .ko file and from kallsyms" {
 	require perf
 	guest_result perf
