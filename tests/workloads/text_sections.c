@@ -34,6 +34,7 @@ NAMED("faraway") static int in_own_segment(int value)
 	return sink = value * 13;
 }
 
+/* NOLINTNEXTLINE(bugprone-reserved-identifier): as the C library names its aliases */
 int __in_hot_with_underscores(int value) __attribute__((alias("in_hot")));
 int hot(int value) __attribute__((alias("in_hot")));
 
