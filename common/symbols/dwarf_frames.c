@@ -1,11 +1,10 @@
 #include "common/symbols/dwarf_frames.h"
 
+#include "common/symbols/dwarf_links.h"
 #include "common/symbols/dwarf_unit.h"
 #include "common/symbols/split_dwarf.h"
 
 #include <dwarf.h>
-
-#define ORIGIN_STEP_LIMIT 16
 
 struct unit {
 	Dwarf_Off offset;	      /* of its root entry */
@@ -217,18 +216,6 @@ static struct unit *unit_at(struct dwarf_frames *index, uint64_t vaddr)
 	if (!unit->functions && dwarf_offdie(index->dwarf, unit->offset, &unit->root))
 		unit->functions = open_unit(index, &unit->root);
 	return unit->functions ? unit : NULL;
-}
-
-/* Step from @die to the entry that it is an instance or the definition of. */
-static bool follow_origin(Dwarf_Die *die)
-{
-	Dwarf_Attribute link;
-
-	if (!dwarf_attr(die, DW_AT_abstract_origin, &link) && !dwarf_attr(die, DW_AT_specification, &link))
-		return false;
-	if (link.form == DW_FORM_ref_sup4) /* libdw 0.188 follows it only under its older name */
-		link.form = DW_FORM_GNU_ref_alt;
-	return dwarf_formref_die(&link, die);
 }
 
 static const char *string_of(Dwarf_Die *die, unsigned attribute)

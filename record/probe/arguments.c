@@ -99,7 +99,7 @@ static bool add_named(struct builder *builder, const struct argument_spec *argum
 				return add_variable(builder, variable, argument->expression + length, &labelled, true,
 						    error);
 			if (reach == REACH_GLOBALS)
-				suggestion_offer(&suggestion, dwarf_diename(variable));
+				suggestion_offer(&suggestion, entry_name(variable));
 		}
 	}
 
@@ -116,7 +116,7 @@ static bool add_all(struct builder *builder, enum variable_reach reach, GError *
 
 	for (size_t i = 0; i < variables->len; i++) {
 		Dwarf_Die *variable = &g_array_index(variables, Dwarf_Die, i);
-		char *name = (char *)dwarf_diename(variable);
+		char *name = (char *)entry_name(variable);
 		struct argument_spec argument = { .name = name, .expression = name };
 
 		/* Go lists a function's results among its parameters. */

@@ -26,23 +26,43 @@ bool unit_is_c(Dwarf_Die *unit_entry)
 	return language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 || language == DW_LANG_C11;
 }
 
+Dwarf_Attribute *entry_attribute(Dwarf_Die *entry, unsigned attribute, Dwarf_Attribute *found)
+{
+	Dwarf_Die holder = *entry;
+
+	for (int steps = 0; !dwarf_attr(&holder, attribute, found); steps++)
+		if (steps == ORIGIN_STEP_LIMIT || !follow_origin(&holder))
+			return NULL;
+	return found;
+}
+
+bool entry_has(Dwarf_Die *entry, unsigned attribute)
+{
+	return entry_attribute(entry, attribute, &(Dwarf_Attribute){ 0 });
+}
+
+const char *entry_name(Dwarf_Die *entry)
+{
+	return dwarf_formstring(entry_attribute(entry, DW_AT_name, &(Dwarf_Attribute){ 0 }));
+}
+
 bool entry_number(Dwarf_Die *entry, unsigned attribute, Dwarf_Word *value)
 {
 	Dwarf_Attribute found;
 
-	return dwarf_formudata(dwarf_attr_integrate(entry, attribute, &found), value) == 0;
+	return dwarf_formudata(entry_attribute(entry, attribute, &found), value) == 0;
 }
 
 bool entry_reference(Dwarf_Die *entry, unsigned attribute, Dwarf_Die *target)
 {
 	Dwarf_Attribute found;
 
-	return dwarf_formref_die(dwarf_attr_integrate(entry, attribute, &found), target);
+	return link_follow(entry_attribute(entry, attribute, &found), target);
 }
 
 bool entry_is_named(Dwarf_Die *entry, const char *name)
 {
-	return g_strcmp0(dwarf_diename(entry), name) == 0;
+	return g_strcmp0(entry_name(entry), name) == 0;
 }
 
 bool entry_is_flagged(Dwarf_Die *entry, unsigned attribute)
@@ -50,7 +70,7 @@ bool entry_is_flagged(Dwarf_Die *entry, unsigned attribute)
 	Dwarf_Attribute found;
 	bool flag;
 
-	return dwarf_formflag(dwarf_attr_integrate(entry, attribute, &found), &flag) == 0 && flag;
+	return dwarf_formflag(entry_attribute(entry, attribute, &found), &flag) == 0 && flag;
 }
 
 unsigned entry_line(Dwarf_Die *entry)
@@ -68,7 +88,7 @@ const char *entry_file(Dwarf_Die *entry)
 	Dwarf_Files *files;
 	Dwarf_Die unit;
 
-	if (dwarf_formudata(dwarf_attr_integrate(entry, DW_AT_decl_file, &attribute), &index) != 0 ||
+	if (dwarf_formudata(entry_attribute(entry, DW_AT_decl_file, &attribute), &index) != 0 ||
 	    !dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
 	    dwarf_getsrcfiles(&unit, &files, NULL) != 0)
 		return NULL;
@@ -106,8 +126,8 @@ static void append_enclosing_names(GString *name, Dwarf_Die *entry)
 		}
 		if (!holder.addr || holder.addr == entry->addr)
 			return;
-		if (dwarf_diename(&holder))
-			g_string_append_printf(name, "%s::", dwarf_diename(&holder));
+		if (entry_name(&holder))
+			g_string_append_printf(name, "%s::", entry_name(&holder));
 		parent = holder;
 	}
 }
@@ -115,16 +135,14 @@ static void append_enclosing_names(GString *name, Dwarf_Die *entry)
 char *entry_full_name(Dwarf_Die *entry)
 {
 	Dwarf_Attribute attribute;
-	const char *linkage_name = dwarf_formstring(dwarf_attr_integrate(entry, DW_AT_linkage_name, &attribute));
-	const char *plain_name = dwarf_diename(entry);
+	const char *linkage_name = dwarf_formstring(entry_attribute(entry, DW_AT_linkage_name, &attribute));
+	const char *plain_name = entry_name(entry);
 	Dwarf_Die declaration = *entry, unit;
 
 	if (linkage_name && (g_str_has_prefix(linkage_name, "_Z") || g_str_has_prefix(linkage_name, "_R")))
 		return symbol_source_name(linkage_name);
-	for (int hops = 0; hops < ENTRY_DEPTH_MAX; hops++)
-		if (!dwarf_formref_die(dwarf_attr(&declaration, DW_AT_abstract_origin, &attribute), &declaration) &&
-		    !dwarf_formref_die(dwarf_attr(&declaration, DW_AT_specification, &attribute), &declaration))
-			break;
+	for (int steps = 0; steps < ORIGIN_STEP_LIMIT && follow_origin(&declaration);)
+		steps++;
 
 	GString *name = g_string_new(NULL);
 

@@ -1,10 +1,9 @@
 /* Small steps through DWARF entries, which libdw leaves to its callers. */
 #pragma once
 
-#include <dwarf.h>
-#include <elfutils/libdw.h>
+#include "common/symbols/dwarf_links.h"
+
 #include <glib.h>
-#include <stdbool.h>
 
 /** Deeper nesting than this is taken for damage. */
 #define ENTRY_DEPTH_MAX 256
@@ -19,6 +18,9 @@ bool unit_next(Dwarf *dwarf, Dwarf_CU **unit, Dwarf_Die *entry);
 bool unit_is_c(Dwarf_Die *unit_entry);
 
 /** These look at the entry's abstract origin and declaration too. */
+Dwarf_Attribute *entry_attribute(Dwarf_Die *entry, unsigned attribute, Dwarf_Attribute *found);
+bool entry_has(Dwarf_Die *entry, unsigned attribute);
+const char *entry_name(Dwarf_Die *entry);
 bool entry_number(Dwarf_Die *entry, unsigned attribute, Dwarf_Word *value);
 bool entry_reference(Dwarf_Die *entry, unsigned attribute, Dwarf_Die *target);
 bool entry_is_named(Dwarf_Die *entry, const char *name);

@@ -1,6 +1,7 @@
 #include "record/probe/expression.h"
 
 #include "common/cli/suggest.h"
+#include "record/probe/entries.h"
 #include "record/probe/types.h"
 
 #include <dwarf.h>
@@ -94,7 +95,7 @@ static bool step_to_member(struct walk *walk, const char *name, GError **error)
 		return fail(error, "'%s' asks for the member '%s' of what has none", walk->expression, name);
 	if (dwarf_hasattr(&walk->type, DW_AT_declaration))
 		return fail(error, "'%s' needs the members of '%s', which this file's debug information leaves out",
-			    walk->expression, dwarf_diename(&walk->type) ?: "a type");
+			    walk->expression, entry_name(&walk->type) ?: "a type");
 	if (!type_find_member(&walk->type, name, &member, &suggestion)) {
 		g_autofree char *nearest = suggestion_text(&suggestion);
 

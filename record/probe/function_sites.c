@@ -18,7 +18,7 @@ static char *name_if_matching(const struct search *search, Dwarf_Die *entry)
 {
 	g_autofree char *name = entry_full_name(entry);
 	Dwarf_Attribute attribute;
-	const char *linkage_name = dwarf_formstring(dwarf_attr_integrate(entry, DW_AT_linkage_name, &attribute));
+	const char *linkage_name = dwarf_formstring(entry_attribute(entry, DW_AT_linkage_name, &attribute));
 
 	if (!name_pattern_matches(search->pattern, name) && g_strcmp0(linkage_name, search->pattern->text) != 0)
 		return NULL;
@@ -33,7 +33,7 @@ static const char *matching_name(struct search *search, Dwarf_Die *entry)
 	Dwarf_Die origin;
 	void *name;
 
-	if (!dwarf_formref_die(dwarf_attr(entry, DW_AT_abstract_origin, &attribute), &origin))
+	if (!link_follow(dwarf_attr(entry, DW_AT_abstract_origin, &attribute), &origin))
 		origin = *entry;
 	if (!g_hash_table_lookup_extended(search->names, origin.addr, NULL, &name)) {
 		name = name_if_matching(search, entry);
@@ -56,7 +56,7 @@ static bool is_rejoined_piece(Dwarf_Die *copy)
 
 static void consider(struct search *search, Dwarf_Die *entry, Dwarf_Die *function)
 {
-	const char *plain_name = dwarf_diename(entry);
+	const char *plain_name = entry_name(entry);
 	bool inlined = entry != function;
 	Dwarf_Addr address;
 
@@ -117,7 +117,7 @@ static enum mention find_mention(struct search *search, Dwarf_Die *parent, bool 
 	FOR_EACH_CHILD(child, parent)
 	{
 		int tag = dwarf_tag(&child);
-		const char *name = tag == DW_TAG_subprogram ? dwarf_diename(&child) : NULL;
+		const char *name = tag == DW_TAG_subprogram ? entry_name(&child) : NULL;
 		enum mention mention = NOT_MENTIONED;
 
 		if (name && name_pattern_may_match(search->pattern, name)) {

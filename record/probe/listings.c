@@ -163,8 +163,8 @@ static void print_site_variables(struct probe_image *image, struct site *site, b
 		Dwarf_Die *variable = &g_array_index(variables, Dwarf_Die, i);
 		g_autofree char *type = type_name_of(variable);
 
-		if (name_filter_matches(filter, dwarf_diename(variable)) && is_readable(image, site, variable)) {
-			print_line(stdout, "\t\t%s\t%s", type, dwarf_diename(variable));
+		if (name_filter_matches(filter, entry_name(variable)) && is_readable(image, site, variable)) {
+			print_line(stdout, "\t\t%s\t%s", type, entry_name(variable));
 			shown++;
 		}
 	}

@@ -291,8 +291,7 @@ static bool follows_calling_convention(struct site *site)
 	Dwarf_Die unit, result;
 	int language = dwarf_srclang(dwarf_diecu(&site->function, &unit, NULL, NULL));
 
-	if (site->inlined || strchr(site->symbol->name, '.') ||
-	    dwarf_hasattr_integrate(&site->function, DW_AT_calling_convention) ||
+	if (site->inlined || strchr(site->symbol->name, '.') || entry_has(&site->function, DW_AT_calling_convention) ||
 	    (type_of(&site->function, &result) && type_kind(&result) > TYPE_FLOAT))
 		return false;
 	return unit_is_c(&unit) || language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_11 ||
@@ -331,7 +330,7 @@ static enum availability locate_constant(Dwarf_Die *variable, struct byte_range 
 	Dwarf_Attribute attribute;
 	Dwarf_Word value;
 
-	if (!dwarf_attr_integrate(variable, DW_AT_const_value, &attribute))
+	if (!entry_attribute(variable, DW_AT_const_value, &attribute))
 		return OPTIMIZED_OUT;
 	/* In forms of a fixed size, compilers write negative numbers at the full width of their type. */
 	if (dwarf_formudata(&attribute, &value) != 0)
@@ -344,9 +343,9 @@ static enum availability locate_by_symbol(const struct probe_image *image, Dwarf
 					  struct fetch *fetch)
 {
 	Dwarf_Attribute attribute;
-	const char *name = dwarf_formstring(dwarf_attr_integrate(variable, DW_AT_linkage_name, &attribute));
+	const char *name = dwarf_formstring(entry_attribute(variable, DW_AT_linkage_name, &attribute));
 
-	name = name ? name : dwarf_diename(variable);
+	name = name ? name : entry_name(variable);
 	for (size_t i = 0; name && i < image->symbols->count; i++) {
 		const struct symbol *symbol = &image->symbols->symbols[i];
 
@@ -375,7 +374,7 @@ enum availability variable_locate(struct probe_image *image, struct site *site, 
 
 	if (!dwarf_attr(variable, DW_AT_location, &attribute)) {
 		/* A function's static variables have their place in its abstract origin. */
-		if (!dwarf_attr_integrate(variable, DW_AT_location, &attribute))
+		if (!entry_attribute(variable, DW_AT_location, &attribute))
 			return dwarf_hasattr(variable, DW_AT_declaration)
 				       ? locate_by_symbol(image, variable, part, fetch)
 				       : locate_constant(variable, part, fetch);

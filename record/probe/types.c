@@ -3,12 +3,25 @@
 #include "common/cli/suggest.h"
 #include "record/probe/entries.h"
 
+static bool stands_for_another(Dwarf_Die *type)
+{
+	int tag = dwarf_tag(type);
+
+	return tag == DW_TAG_typedef || tag == DW_TAG_const_type || tag == DW_TAG_volatile_type ||
+	       tag == DW_TAG_restrict_type || tag == DW_TAG_atomic_type || tag == DW_TAG_immutable_type ||
+	       tag == DW_TAG_packed_type || tag == DW_TAG_shared_type;
+}
+
 bool type_of(Dwarf_Die *entry, Dwarf_Die *type)
 {
-	Dwarf_Die declared, definition;
+	Dwarf_Die declared = *entry, definition;
+	int depth = 0;
 
-	if (!entry_reference(entry, DW_AT_type, &declared) || dwarf_peel_type(&declared, type) != 0)
-		return false;
+	do {
+		if (depth++ == ENTRY_DEPTH_MAX || !entry_reference(&declared, DW_AT_type, &declared))
+			return false;
+	} while (stands_for_another(&declared));
+	*type = declared;
 	if (entry_reference(type, DW_AT_signature, &definition))
 		*type = definition;
 	return true;
@@ -50,11 +63,38 @@ enum type_kind type_kind(Dwarf_Die *type)
 	}
 }
 
+/* The elements in the dimensions from @first on; 0 if unknown. */
+static uint64_t element_count(Dwarf_Die *array, unsigned first, unsigned *dimensions)
+{
+	uint64_t product = 1;
+
+	*dimensions = 0;
+	FOR_EACH_CHILD(range, array)
+	{
+		Dwarf_Word count = 0;
+
+		if (dwarf_tag(&range) != DW_TAG_subrange_type || (*dimensions)++ < first)
+			continue;
+		if (!entry_number(&range, DW_AT_count, &count) && entry_number(&range, DW_AT_upper_bound, &count))
+			count++;
+		product *= count;
+	}
+	return product;
+}
+
 uint64_t type_size(Dwarf_Die *type)
 {
-	Dwarf_Word size;
+	Dwarf_Die element = *type;
+	Dwarf_Word size, count = 1;
+	unsigned dimensions;
 
-	return dwarf_aggregate_size(type, &size) == 0 ? size : 0;
+	for (int depth = 0; dwarf_tag(&element) == DW_TAG_array_type && !dwarf_hasattr(&element, DW_AT_byte_size);
+	     depth++) {
+		count *= element_count(&element, 0, &dimensions);
+		if (depth == ENTRY_DEPTH_MAX || !type_of(&element, &element))
+			return 0;
+	}
+	return dwarf_aggregate_size(&element, &size) == 0 ? count * size : 0;
 }
 
 static const char *type_suffix(int tag)
@@ -95,7 +135,7 @@ char *type_name_of(Dwarf_Die *entry)
 	Dwarf_Die type = *entry;
 
 	for (int depth = 0; depth < ENTRY_DEPTH_MAX && entry_reference(&type, DW_AT_type, &type); depth++) {
-		const char *own = dwarf_diename(&type), *keyword = type_keyword(dwarf_tag(&type));
+		const char *own = entry_name(&type), *keyword = type_keyword(dwarf_tag(&type));
 
 		if (own || *keyword) {
 			g_string_prepend(name, own ? own : "{...}");
@@ -135,7 +175,7 @@ static bool find_member(Dwarf_Die *record, const char *name, struct member *memb
 	for (int nested = 0; nested < 2 && depth < ENTRY_DEPTH_MAX; nested++) {
 		FOR_EACH_CHILD(child, record)
 		{
-			const char *own = dwarf_tag(&child) == DW_TAG_member ? dwarf_diename(&child) : NULL;
+			const char *own = dwarf_tag(&child) == DW_TAG_member ? entry_name(&child) : NULL;
 			uint64_t bit_offset;
 			Dwarf_Die type;
 
@@ -166,19 +206,9 @@ bool type_find_member(Dwarf_Die *record, const char *name, struct member *member
 uint64_t array_stride(Dwarf_Die *array, unsigned dimension, bool *is_last)
 {
 	Dwarf_Die element;
-	uint64_t stride = type_of(array, &element) ? type_size(&element) : 0;
-	unsigned index = 0;
+	unsigned dimensions;
+	uint64_t count = element_count(array, dimension + 1, &dimensions);
 
-	FOR_EACH_CHILD(range, array)
-	{
-		Dwarf_Word count = 0;
-
-		if (dwarf_tag(&range) != DW_TAG_subrange_type || index++ <= dimension)
-			continue;
-		if (!entry_number(&range, DW_AT_count, &count) && entry_number(&range, DW_AT_upper_bound, &count))
-			count++;
-		stride *= count;
-	}
-	*is_last = index <= dimension + 1;
-	return stride;
+	*is_last = dimensions <= dimension + 1;
+	return type_of(array, &element) ? count * type_size(&element) : 0;
 }

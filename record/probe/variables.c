@@ -23,7 +23,7 @@ static Dwarf_Die *find(const struct collection *collection, const char *name)
 
 static void put(struct collection *collection, Dwarf_Die *variable)
 {
-	const char *name = dwarf_diename(variable);
+	const char *name = entry_name(variable);
 	Dwarf_Die *known = name ? find(collection, name) : NULL;
 
 	if (known) {
@@ -60,7 +60,7 @@ static void put_scope(struct collection *collection, Dwarf_Die *scope, int depth
 	Dwarf_Attribute attribute;
 	Dwarf_Die origin;
 
-	if (dwarf_formref_die(dwarf_attr(scope, DW_AT_abstract_origin, &attribute), &origin))
+	if (link_follow(dwarf_attr(scope, DW_AT_abstract_origin, &attribute), &origin))
 		put_children(collection, &origin);
 	put_children(collection, scope);
 	FOR_EACH_CHILD(child, scope)
@@ -76,7 +76,7 @@ static Dwarf_Die first_origin(Dwarf_Die entry)
 	Dwarf_Attribute attribute;
 
 	for (int hops = 0; hops < ENTRY_DEPTH_MAX; hops++)
-		if (!dwarf_formref_die(dwarf_attr(&entry, DW_AT_abstract_origin, &attribute), &entry))
+		if (!link_follow(dwarf_attr(&entry, DW_AT_abstract_origin, &attribute), &entry))
 			break;
 	return entry;
 }
@@ -86,13 +86,12 @@ static void put_globals(struct collection *collection, Dwarf_Die *parent, const 
 {
 	FOR_EACH_CHILD(child, parent)
 	{
-		const char *name = dwarf_diename(&child);
+		const char *name = entry_name(&child);
 
 		if (dwarf_tag(&child) == DW_TAG_namespace && !name)
 			put_globals(collection, &child, source, local_count);
 		if (dwarf_tag(&child) != DW_TAG_variable || !name ||
-		    (first_origin(child).cu != source && child.cu != source &&
-		     !dwarf_hasattr_integrate(&child, DW_AT_external)))
+		    (first_origin(child).cu != source && child.cu != source && !entry_has(&child, DW_AT_external)))
 			continue;
 
 		Dwarf_Die *known = find(collection, name);

@@ -135,6 +135,19 @@ check_arguments() {
 	done
 }
 
+@test "DWARF that dwz has moved to a shared file gives the same probes" {
+	require gcc dwz
+	local form expected request=(probe -x "./$NAME" -D 'scale amount'
+		-D 'parse length request->flags request->headers[2].name:string request->grid[1][2] served')
+	for form in --dwarf-5 --no-import-optimize; do
+		build_server gcc -O2
+		expected=$("$REC" "${request[@]}")
+		cp "$NAME" twin
+		dwz $form -m "$PWD/shared.debug" "$NAME" twin
+		assert_equal "$("$REC" "${request[@]}")" "$expected"
+	done
+}
+
 @test "every inlined copy is probed, with its own arguments" {
 	require_uprobes
 	build_server gcc -O0
