@@ -1,5 +1,5 @@
 /*
- * Libraries that few runs need, and that would slow every start of rep, are loaded on first use.
+ * Libraries that few runs need, and that would slow every start, are loaded on first use.
  *
  * Each has a list of its functions without their prefix, LIST(X, PREFIX), and a struct with a pointer to each.
  */
