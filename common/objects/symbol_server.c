@@ -2,28 +2,18 @@
 
 #include "common/cli/message.h"
 #include "common/cli/progress.h"
+#include "common/libraries/libdebuginfod.h"
 
-#include <dlfcn.h>
-#include <elfutils/debuginfod.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#define LIBRARY "libdebuginfod.so.1"
 /* The library's own default is 90 s for each file. */
 #define SILENCE_LIMIT_SECONDS 10
 
-struct client_library {
-	typeof(debuginfod_begin) *begin;
-	typeof(debuginfod_end) *end;
-	typeof(debuginfod_find_debuginfo) *find_debuginfo;
-	typeof(debuginfod_find_executable) *find_executable;
-	typeof(debuginfod_set_progressfn) *set_progressfn;
-};
-
 struct symbol_server {
 	GMutex lock;
-	struct client_library library;
+	struct libdebuginfod library;
 	bool given_up;
 	int64_t silence_limit_seconds;
 	struct progress progress;
@@ -61,20 +51,14 @@ void symbol_server_destroy(struct symbol_server *server)
 	g_free(server);
 }
 
-static bool load_library(struct client_library *library)
+static bool load_library(struct libdebuginfod *library)
 {
-	void *handle = dlopen(LIBRARY, RTLD_NOW);
+	g_autoptr(GError) error = NULL;
 
-	if (!handle) {
-		say("cannot use %s: %s", DEBUGINFOD_URLS_ENV_VAR, dlerror());
-		return false;
-	}
-	library->begin = dlsym(handle, "debuginfod_begin");
-	library->end = dlsym(handle, "debuginfod_end");
-	library->find_debuginfo = dlsym(handle, "debuginfod_find_debuginfo");
-	library->find_executable = dlsym(handle, "debuginfod_find_executable");
-	library->set_progressfn = dlsym(handle, "debuginfod_set_progressfn");
-	return true;
+	if (libdebuginfod_load(library, &error))
+		return true;
+	say("cannot use %s: %s", DEBUGINFOD_URLS_ENV_VAR, error->message);
+	return false;
 }
 
 static void give_up(struct symbol_server *server)
@@ -136,7 +120,7 @@ static void end_download(struct symbol_server *server, debuginfod_client *client
 char *symbol_server_fetch(struct symbol_server *server, const struct build_id *id, enum served_file file)
 {
 	struct download download = { .server = server, .last_heard_us = g_get_monotonic_time() };
-	const struct client_library *library = &server->library;
+	const struct libdebuginfod *library = &server->library;
 	debuginfod_client *client = begin_download(server);
 	char *path = NULL;
 	int fd;

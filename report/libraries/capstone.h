@@ -1,7 +1,7 @@
 /* Capstone's tables take a millisecond to relocate, and 3 MB. */
 #pragma once
 
-#include "report/libraries/library.h"
+#include "common/libraries/library.h"
 
 #include <capstone/capstone.h>
 

@@ -1,7 +1,7 @@
 /* libarchive brings an XML parser and ICU. */
 #pragma once
 
-#include "report/libraries/library.h"
+#include "common/libraries/library.h"
 
 #include <archive.h>
 #include <archive_entry.h>

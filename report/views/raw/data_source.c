@@ -35,7 +35,7 @@ static void append_outcome(GString *out, unsigned bits)
 	text_string(out, bits & HIT ? " hit" : bits & MISS ? " miss" : "");
 }
 
-void data_source_operation(GString *out, uint64_t source)
+static void data_source_operation(GString *out, uint64_t source)
 {
 	static const char *const names[] = { "N/A", "LOAD", "STORE", "PFETCH", "EXEC" };
 	unsigned bits = part(source, PERF_MEM_OP_SHIFT, 5);
