@@ -13,12 +13,7 @@ GArray *lines_split(GBytes *text)
 
 	skip(&rest, BYTE_ORDER_MARK);
 	while (cursor_left(&rest)) {
-		const uint8_t *end = rest.at;
-
-		while (end < rest.end && *end != '\r' && *end != '\n')
-			end++;
-
-		struct span line = cursor_span(&rest, end - rest.at);
+		struct span line = cursor_span(&rest, (line_end(rest) ?: rest.end) - rest.at);
 
 		while (line.size && g_ascii_isspace(line.bytes[line.size - 1]))
 			line.size--;

@@ -44,7 +44,7 @@ static inline bool line_take_hex(struct cursor *line, uint64_t *result)
 /** False where no newline is left in @text. */
 static inline bool line_take(struct cursor *text, struct cursor *line)
 {
-	const uint8_t *newline = cursor_left(text) ? memchr(text->at, '\n', cursor_left(text)) : NULL;
+	const uint8_t *newline = line_end(*text);
 
 	if (newline)
 		*line = cursor_split(text, newline + 1 - text->at);

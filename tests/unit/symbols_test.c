@@ -106,7 +106,7 @@ static void ranges_agree_with_a_linear_search(G_GNUC_UNUSED void **state)
 static void kallsyms_keeps_modules_apart_and_skips_the_rest(G_GNUC_UNUSED void **state)
 {
 	static const char list[] = "\xef\xbb\xbf"
-				   "1000 T first\n0000 T hidden\nnonsense\n1100 r constant\n1200 T\n"
+				   "1000 T first\r0000 T hidden\nnonsense\n1100 r constant\n1200 T\n"
 				   "9000 t in_module\t[mod]\r\n  1300   t   no_newline";
 	g_autoptr(GBytes) text = g_bytes_new_static(list, strlen(list));
 	OWNED(kallsyms) kallsyms = kallsyms_parse(text);
