@@ -114,7 +114,8 @@ static inline __attribute__((always_inline)) bool run_advance(const struct heade
 	const uint8_t *next = run->head.bytes + run->head.size;
 
 	run->head.offset += run->inflated ? 0 : run->head.size;
-	return record_view_inline(header, next, run->end - next, &run->head);
+	return G_UNLIKELY(header->swapped) ? record_view(header, next, run->end - next, &run->head)
+					   : record_view_inline(header, next, run->end - next, false, &run->head);
 }
 
 static struct run *run_create(struct order *order, const struct window *window, const struct record *head,
@@ -128,16 +129,37 @@ static struct run *run_create(struct order *order, const struct window *window, 
 	return run;
 }
 
-static inline __attribute__((always_inline)) bool is_accepted(const struct order *order, const uint8_t *at,
-							      const uint8_t *end, bool tools_too, struct record *record)
+static inline __attribute__((always_inline)) bool is_accepted(const struct header *header, const uint8_t *at,
+							      const uint8_t *end, bool swapped, bool tools_too,
+							      struct record *record)
 {
-	return record_view_inline(order->header, at, end - at, record) && (tools_too || record->event);
+	return record_view_inline(header, at, end - at, swapped, record) && (tools_too || record->event);
+}
+
+/* Where the run that starts with @head ends, and the *@time of its last record. */
+static inline __attribute__((always_inline)) const uint8_t *find_run_end(const struct header *header,
+									 const struct record *head, const uint8_t *end,
+									 bool swapped, bool tools_too, uint64_t *time)
+{
+	const uint8_t *at = head->bytes + head->size;
+	bool of_samples = head->type == PERF_RECORD_SAMPLE;
+	uint64_t last_time = head->time;
+
+	for (struct record next; is_accepted(header, at, end, swapped, tools_too, &next) && next.time >= last_time &&
+				 (next.type == PERF_RECORD_SAMPLE) == of_samples;
+	     at += next.size) {
+		last_time = next.time;
+		__builtin_prefetch(at + (size_t)RECORDS_AHEAD * next.size);
+	}
+	*time = last_time;
+	return at;
 }
 
 static void push_runs(struct order *order, struct window *window, bool tools_too)
 {
 	const uint8_t *end = window->at + window->left;
-	struct record head = { 0 }, next;
+	const struct header *header = order->header;
+	struct record head = { 0 };
 	struct latest {
 		struct run *run;
 		uint64_t end_time;
@@ -146,17 +168,10 @@ static void push_runs(struct order *order, struct window *window, bool tools_too
 	if (order->departed)
 		heap_settle(order->departed, !run_advance(order->header, order->departed->runs[0]));
 	order->departed = NULL;
-	while (is_accepted(order, window->at, end, tools_too, &head)) {
-		const uint8_t *at = window->at + head.size;
-		uint64_t time = head.time;
-
-		for (; is_accepted(order, at, end, tools_too, &next) && next.time >= time &&
-		       (next.type == PERF_RECORD_SAMPLE) == (head.type == PERF_RECORD_SAMPLE);
-		     at += next.size) {
-			time = next.time;
-			__builtin_prefetch(at + (size_t)RECORDS_AHEAD * next.size);
-		}
-
+	while (is_accepted(header, window->at, end, header->swapped, tools_too, &head)) {
+		uint64_t time;
+		const uint8_t *at = header->swapped ? find_run_end(header, &head, end, true, tools_too, &time)
+						    : find_run_end(header, &head, end, false, tools_too, &time);
 		struct run *run = run_create(order, window, &head, at);
 		bool is_sample = head.type == PERF_RECORD_SAMPLE;
 

@@ -181,20 +181,30 @@ static const struct record *next_on_this_thread(struct reader *reader)
 	return read_ahead_next(reader->ahead);
 }
 
-const struct record *reader_next(struct reader *reader)
+/* For anything but a sample. */
+static G_GNUC_NO_INLINE const struct record *count_other(struct reader *reader, const struct record *record)
 {
-	const struct record *record = reader->ahead ? read_ahead_next(reader->ahead) : next_on_this_thread(reader);
-
-	if (G_UNLIKELY(!record)) {
+	if (!record) {
 		if (!reader->ended)
 			end(reader);
 		return NULL;
 	}
 	reader->status.bytes_read = record->offset;
-	reader->sample_bytes += record->type == PERF_RECORD_SAMPLE ? record->size : 0;
-	if (record->type == PERF_RECORD_SAMPLE || record_type_name(record->type))
+	if (record_type_name(record->type))
 		reader->status.counts[record->type]++;
 	else if (!preamble_has_type(record->type))
 		reader->status.unknown_records++;
+	return record;
+}
+
+const struct record *reader_next(struct reader *reader)
+{
+	const struct record *record = reader->ahead ? read_ahead_next(reader->ahead) : next_on_this_thread(reader);
+
+	if (G_UNLIKELY(!record || record->type != PERF_RECORD_SAMPLE))
+		return count_other(reader, record);
+	reader->status.bytes_read = record->offset;
+	reader->sample_bytes += record->size;
+	reader->status.counts[PERF_RECORD_SAMPLE]++;
 	return record;
 }

@@ -32,7 +32,7 @@ uint64_t record_extent(const uint8_t *bytes, size_t available, bool swapped)
 
 bool record_view(const struct header *header, const void *bytes, size_t available, struct record *record)
 {
-	bool whole = record_view_in_order(header, bytes, available, header->swapped, record);
+	bool whole = record_view_inline(header, bytes, available, header->swapped, record);
 
 	record->offset = 0;
 	record->owner = NULL;

@@ -1,4 +1,4 @@
-/* record_view(), inline for the loops that run it on every record. */
+/* record_view(), inline for the loops that run it on every record. They pass a constant for @swapped. */
 #pragma once
 
 #include "format/record.h"
@@ -24,9 +24,9 @@ static inline uint64_t record_trailer_field(const struct record *record, const s
 	return record_field(record, record->size - trailer_size + at, record->swapped);
 }
 
-static inline __attribute__((always_inline)) bool record_view_in_order(const struct header *header,
-								       const uint8_t *bytes, size_t available,
-								       bool swapped, struct record *record)
+static inline __attribute__((always_inline)) bool record_view_inline(const struct header *header, const uint8_t *bytes,
+								     size_t available, bool swapped,
+								     struct record *record)
 {
 	if (G_UNLIKELY(available < RECORD_HEADER_SIZE))
 		return false;
@@ -67,11 +67,4 @@ static inline __attribute__((always_inline)) bool record_view_in_order(const str
 	if (G_UNLIKELY(record->time == UINT64_MAX))
 		record->time = 0;
 	return true;
-}
-
-static inline __attribute__((always_inline)) bool record_view_inline(const struct header *header, const uint8_t *bytes,
-								     size_t available, struct record *record)
-{
-	return G_UNLIKELY(header->swapped) ? record_view(header, bytes, available, record)
-					   : record_view_in_order(header, bytes, available, false, record);
 }

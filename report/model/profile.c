@@ -6,6 +6,10 @@
 #include "report/model/row_table.h"
 
 #define TEXT_COLUMNS (COLUMN_BIT(COLUMN_PAYLOAD) | (COLUMN_BIT(COLUMN_COUNT) - COLUMN_BIT(COLUMN_FIRST_FIELD)))
+/* They stay the same for as long as a thread keeps its name. */
+#define THREAD_COLUMNS                                                                                                 \
+	(COLUMN_BIT(COLUMN_COMM) | COLUMN_BIT(COLUMN_PID) | COLUMN_BIT(COLUMN_TID) | COLUMN_BIT(COLUMN_HOST) |         \
+	 COLUMN_BIT(COLUMN_FILE))
 #define RECENT_KEYS 64
 
 /* The event, then the value of each column that was asked for. */
@@ -21,7 +25,9 @@ struct profile_tables {
 	size_t column_count;
 	struct recent_key {
 		struct key key;
-		uint32_t id_after;  /* plus one */
+		uint32_t id_after; /* plus one */
+		uint64_t thread_serial;
+		const char *comm;
 	} recent_keys[RECENT_KEYS]; /* by thread: its next sample mostly has the same */
 
 	/* Of the stream that is being added. */
@@ -114,13 +120,14 @@ static void learn_events(struct profile *profile)
 	}
 }
 
-static void begin_stream(struct profile *profile, struct stream *stream)
+static G_GNUC_NO_INLINE void begin_stream(struct profile *profile, struct stream *stream)
 {
 	struct profile_tables *tables = profile->tables;
 	const struct header *header = reader_header(stream_reader(stream));
 	struct cursor clock = header_feature(header, FEATURE_CLOCK_DATA);
 
 	tables->stream = stream;
+	memset(tables->recent_keys, 0, sizeof(tables->recent_keys));
 	tables->host =
 		object_table_text(profile->inputs->objects, header_string(header, FEATURE_HOSTNAME) ?: "[unknown]");
 	tables->file = object_table_text(profile->inputs->objects, reader_status(stream_reader(stream))->name);
@@ -203,11 +210,10 @@ static uint32_t intern_key(struct profile_tables *tables, const struct key *key)
 	return sequence_table_intern_words(&tables->keys, key->values, 1 + tables->column_count);
 }
 
-static inline uint32_t key_of(struct profile *profile, uint32_t event, const struct stream_item *item,
-			      const struct branch *branch)
+static G_GNUC_NO_INLINE void renew_key(struct profile *profile, struct recent_key *recent, uint32_t event,
+				       const struct stream_item *item, const struct branch *branch)
 {
 	struct profile_tables *tables = profile->tables;
-	struct recent_key *recent = &tables->recent_keys[item->thread->tid % RECENT_KEYS];
 	uint64_t *values = recent->key.values, changes = (values[0] ^ event) | !recent->id_after;
 
 	values[0] = event;
@@ -219,6 +225,19 @@ static inline uint32_t key_of(struct profile *profile, uint32_t event, const str
 	}
 	if (changes)
 		recent->id_after = intern_key(tables, &recent->key) + 1;
+	recent->thread_serial = item->thread->serial;
+	recent->comm = item->thread->comm;
+}
+
+static inline uint32_t key_of(struct profile *profile, uint32_t event, const struct stream_item *item,
+			      const struct branch *branch)
+{
+	const struct thread *thread = item->thread;
+	struct recent_key *recent = &profile->tables->recent_keys[thread->tid % RECENT_KEYS];
+
+	if (profile->opts.columns & ~THREAD_COLUMNS || recent->thread_serial != thread->serial ||
+	    recent->comm != thread->comm || recent->key.values[0] != event)
+		renew_key(profile, recent, event, item, branch);
 	return recent->id_after - 1;
 }
 
@@ -233,7 +252,7 @@ static inline struct queued_row *queue_row(struct profile *profile, uint32_t eve
 	return queued;
 }
 
-static void queue_branches(struct profile *profile, uint32_t event, const struct stream_item *item)
+static G_GNUC_NO_INLINE void queue_branches(struct profile *profile, uint32_t event, const struct stream_item *item)
 {
 	for (size_t i = 0; i < sample_branch_count(item->sample); i++) {
 		struct branch branch = sample_branch(item->sample, i);

@@ -73,7 +73,7 @@ static inline uint32_t find_row(struct row_table *table, const struct row *wante
 	return g_array_index(table->later_row_ids, uint32_t, later);
 }
 
-uint32_t row_table_add(struct row_table *table, const struct row *row)
+static inline uint32_t add_row(struct row_table *table, const struct row *row)
 {
 	uint32_t index = find_row(table, row);
 
@@ -84,6 +84,11 @@ uint32_t row_table_add(struct row_table *table, const struct row *row)
 		g_array_index(table->rows, struct row, index).period += row->period;
 	}
 	return index;
+}
+
+uint32_t row_table_add(struct row_table *table, const struct row *row)
+{
+	return add_row(table, row);
 }
 
 void row_table_queue_stack(struct row_table *table, struct queued_row *queued, struct stack stack)
@@ -128,7 +133,7 @@ void row_table_flush(struct row_table *table)
 		__builtin_prefetch(
 			&g_array_index(table->rows, struct row, MAX(*first_row_of(table, &queued->row), 1) - 1));
 	for (const struct queued_row *queued = table->queue; queued < end; queued++) {
-		uint32_t index = row_table_add(table, &queued->row);
+		uint32_t index = add_row(table, &queued->row);
 
 		if (G_UNLIKELY(table->timeline))
 			g_array_append_vals(table->timeline,
