@@ -101,6 +101,18 @@ static struct span keep(struct sequence_table *table, const void *bytes, size_t 
 	return (struct span){ copy, size };
 }
 
+uint32_t sequence_table_append(struct sequence_table *table, const void *bytes, size_t size)
+{
+	size_t capacity = next_capacity(table->count, table->mask);
+
+	if (G_UNLIKELY(capacity)) {
+		table->mask = capacity - 1;
+		table->entries = g_renew(struct span, table->entries, capacity / 2);
+	}
+	table->entries[table->count] = keep(table, bytes, size);
+	return table->count++;
+}
+
 uint32_t sequence_hash(const void *bytes, size_t size)
 {
 	return XXH3_64bits(bytes, size);

@@ -67,6 +67,9 @@ void sequence_table_deinit(struct sequence_table *table);
 void sequence_table_reserve(struct sequence_table *table, uint32_t count);
 uint32_t sequence_table_intern(struct sequence_table *table, const void *bytes, size_t size);
 
+/** Keep @bytes under a new id even if they are there already. Use it for all of a table's entries, or for none. */
+uint32_t sequence_table_append(struct sequence_table *table, const void *bytes, size_t size);
+
 /** Faster for a few words, but with a hash of its own: use it for all of a table's entries, or for none. */
 uint32_t sequence_table_intern_words(struct sequence_table *table, const uint64_t *words, size_t count);
 

@@ -125,6 +125,12 @@ static uint32_t own_place(const struct builder *builder, location_id ip)
 				   : histogram_step(builder->histogram, span.ids[span.count - 1])->place;
 }
 
+/* Where most locations have no name, and so are labels of their own, too few chains are alike to pay for the search. */
+static bool merges_chains(const struct builder *builder)
+{
+	return builder->labels->list->len < locations_count(builder->profile->locations) / 2;
+}
+
 static uint32_t intern_chain(struct builder *builder, struct sequence_table *chains, struct stack stack, uint32_t self)
 {
 	size_t count = 0;
@@ -143,7 +149,8 @@ static uint32_t intern_chain(struct builder *builder, struct sequence_table *cha
 	if (stack.cut != CUT_NONE)
 		steps[count++] = LABEL_CUT;
 	steps[count++] = self;
-	return sequence_table_intern(chains, steps, count * sizeof(*steps));
+	return (merges_chains(builder) ? sequence_table_intern : sequence_table_append)(chains, steps,
+											count * sizeof(*steps));
 }
 
 uint32_t histogram_entry_id(const struct histogram *histogram, uint32_t context, uint32_t place_id)
@@ -250,7 +257,7 @@ static void add_member(struct builder *builder, size_t member)
 	struct weight *total = &g_array_index(histogram->totals, struct weight, member);
 
 	sequence_table_deinit(&histogram->chains);
-	if (opts->children || opts->graphs)
+	if ((opts->children || opts->graphs) && merges_chains(builder))
 		sequence_table_reserve(&histogram->chains, MIN(event->samples, profile->rows->len) / 2);
 	g_array_set_size(histogram->chain_weights, 0);
 	*total = (struct weight){ event->taken, event->period };
@@ -345,6 +352,24 @@ void histogram_destroy(struct histogram *histogram)
 	sequence_table_deinit(&histogram->chains);
 	pair_table_deinit(&histogram->later_entries);
 	g_free(histogram);
+}
+
+void histogram_look_ahead(const struct histogram *histogram, size_t index)
+{
+	const size_t distance = 8;
+
+	if (index + 2 * distance >= histogram->entries->len)
+		return;
+
+	const struct entry *near = histogram_entry(histogram, index + distance), *far = near + distance;
+	location_id location = place_at(histogram, near->place)->site.location;
+
+	__builtin_prefetch(place_at(histogram, far->place));
+	__builtin_prefetch(histogram_weights(histogram, far, 0));
+	__builtin_prefetch(locations_at(histogram->keys.profile->locations, location));
+	__builtin_prefetch(&g_array_index(histogram->keys.labels->places, struct label_place, location));
+	if (histogram->places_are_labels)
+		__builtin_prefetch(labels_at(histogram->keys.labels, near->place));
 }
 
 uint64_t histogram_measure(const struct histogram *histogram, const struct entry *entry, size_t member,

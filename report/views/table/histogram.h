@@ -86,6 +86,10 @@ static inline const struct entry_weights *histogram_weights(const struct histogr
 			      entry->id * histogram->opts.event_count + member);
 }
 
+/** For a walk through the entries that is now at @index: fetch what later ones will need, which lies all over memory.
+ */
+void histogram_look_ahead(const struct histogram *histogram, size_t index);
+
 uint64_t histogram_measure(const struct histogram *histogram, const struct entry *entry, size_t member,
 			   enum measure measure);
 

@@ -84,6 +84,7 @@ static bool print_flat(const struct printer *printer, struct histogram *histogra
 	for (size_t i = 0; i < count && !output->closed; i++) {
 		const struct entry *entry = histogram_entry(histogram, i);
 
+		histogram_look_ahead(histogram, i);
 		if (!report_shows(printer->report, histogram, entry))
 			continue;
 		text_string(output->text, table.opts.separator ? "" : "  ");
