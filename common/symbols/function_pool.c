@@ -47,6 +47,10 @@ const struct function *function_pool_find(struct function_pool *pool, const stru
 
 	if (!holder)
 		return NULL;
+	/* No call ends there. A kernel's stack has such a "return address" where an interrupt caught a function's
+	 * start. */
+	if (address + 1 == holder->start + holder->size && symbol_is_preamble(holder))
+		holder = symbol_table_holder(table, address + 1) ?: holder;
 	start = offset - (address - holder->start);
 	function = g_hash_table_lookup(pool->by_start, &start);
 	if (function)

@@ -16,6 +16,12 @@ struct symbol {
 	uint16_t section;    /* its ELF section, or whatever else the source wants to remember */
 };
 
+/** The bytes in front of each function of an x86 kernel have a symbol too. */
+static inline bool symbol_is_preamble(const struct symbol *symbol)
+{
+	return g_str_has_prefix(symbol->name, "__pfx_") || g_str_has_prefix(symbol->name, "__cfi_");
+}
+
 struct symbol_table {
 	struct symbol *symbols; /* by rising address, once finished */
 	size_t count, capacity;

@@ -298,9 +298,7 @@ const struct section *probe_image_section(const struct probe_image *image, uint6
 
 bool probe_image_is_function(const struct probe_image *image, const struct symbol *symbol)
 {
-	/* The padding in front of each of the kernel's functions has a symbol too. */
-	if (image->kind != IMAGE_PROGRAM &&
-	    (g_str_has_prefix(symbol->name, "__pfx_") || g_str_has_prefix(symbol->name, "__cfi_")))
+	if (image->kind != IMAGE_PROGRAM && symbol_is_preamble(symbol))
 		return false;
 	if (symbol->type != STT_NOTYPE)
 		return symbol->type == STT_FUNC || symbol->type == STT_GNU_IFUNC;

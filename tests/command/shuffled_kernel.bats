@@ -51,3 +51,13 @@ setup() {
 	run -1 "$REC" probe -k vmlinux -D 'beta per_cpu'
 	assert_contains "$output" "a probe cannot read"
 }
+
+@test "the byte before a function, where an interrupted caller is looked up, is not its preamble's" {
+	printf 'ffffffff9a000%s T %s\n' 000 _text 100 __pfx_caught 110 caught 200 __cfi_next 210 next 300 _etext >kallsyms
+	sample_at '[kernel.kallsyms]_text' "$(build_id_of vmlinux)" ffffffff9a000000 ffffffff9a00010f
+	assert_names caught --kallsyms kallsyms
+	"$REP" archive --names-only --kallsyms kallsyms -o named.data
+	assert_names caught -i named.data
+	sample_at '[kernel.kallsyms]_text' "$(build_id_of vmlinux)" ffffffff9a000000 ffffffff9a000200
+	assert_names __cfi_next --kallsyms kallsyms
+}
