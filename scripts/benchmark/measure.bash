@@ -36,7 +36,7 @@ run_once() {
 # Refines the time of a command that has just run: repeat COMMAND LEAST_RUNS
 repeat() {
 	local runs shell=none statistic=.median
-	runs=$(calculate "int(0.5 / ($wall_seconds + 0.03))")
+	runs=$(calculate "int(1 / ($wall_seconds + 0.03))")
 	((runs >= $2)) || runs=$2
 	((runs > 0)) || return 0
 	[[ $1 != *[\|\<\;\&\$]* ]] || shell='sh'

@@ -70,7 +70,7 @@ slowdown() {
 	local timed=(/usr/bin/time -f %e -a -o) all_lost=0 alone ours theirs
 	begin "Slowdown under \`rec --call-graph dwarf\`" "$1" || return 0
 	rm -f slow.*
-	for _ in 1 2; do
+	for _ in 1 2 3; do
 		"${timed[@]}" slow.alone sh -c "$2" && record_and_count "--call-graph dwarf -- ${timed[*]} slow.ours sh -c '$2'" &&
 			perf-old/perf record -B -N -o out --call-graph dwarf -- "${timed[@]}" slow.theirs sh -c "$2" 2>errors ||
 			{ fail && return; }
