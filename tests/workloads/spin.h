@@ -12,7 +12,7 @@
 
 #define NO_TAIL_CALL() __asm__ volatile("")
 
-/** Some tens of microseconds, and no round number of them, so that it does not beat with a sampling timer. */
+/** Some tens of microseconds. */
 #define SPIN_UNIT 23117UL
 
 /** A chain of multiplications takes the same time per step wherever its loop is placed. */

@@ -3,19 +3,21 @@
 
 #include <stdlib.h>
 
+static volatile unsigned long unit = SPIN_UNIT;
+
 KEPT void sixty(void)
 {
-	spin(6 * SPIN_UNIT);
+	spin(6 * unit);
 }
 
 KEPT void thirty(void)
 {
-	spin(3 * SPIN_UNIT);
+	spin(3 * unit);
 }
 
 KEPT void ten(void)
 {
-	spin(SPIN_UNIT);
+	spin(unit);
 }
 
 KEPT void outer(void)
@@ -30,8 +32,10 @@ int main(int argc, char **argv)
 {
 	double seconds = argc > 1 ? strtod(argv[1], NULL) : 0.3;
 
-	do
+	/* Rounds of one length would beat with the sampling timer on some CPU. */
+	do {
 		outer();
-	while (cpu_seconds() < seconds);
+		unit = SPIN_UNIT + unit * 7919 % (3 * SPIN_UNIT + 2);
+	} while (cpu_seconds() < seconds);
 	return 0;
 }
