@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #define WINDOW_SIZE (1 << 20)
+#define LARGEST_FOLIO_SIZE (2 << 20)
 
 /* A window's claim on part of a mapped file. */
 struct pages {
@@ -16,18 +17,19 @@ struct pages {
 	size_t size;
 };
 
-static void drop_pages(const uint8_t *start, size_t size)
+/* A fault may have mapped a whole large folio, and so pages before @start that were given back already. */
+static void drop_pages(GBytes *whole, const uint8_t *start, size_t size)
 {
-	size_t into_page = (uintptr_t)start % sysconf(_SC_PAGESIZE);
+	size_t offset = start - (const uint8_t *)g_bytes_get_data(whole, NULL), before = offset % LARGEST_FOLIO_SIZE;
 
-	madvise((void *)(start - into_page), size + into_page, MADV_DONTNEED);
+	madvise((void *)(start - before), before + size, MADV_DONTNEED);
 }
 
 static void pages_free(void *pointer)
 {
 	struct pages *pages = pointer;
 
-	drop_pages(pages->start, pages->size);
+	drop_pages(pages->whole, pages->start, pages->size);
 	g_bytes_unref(pages->whole);
 	g_free(pages);
 }
@@ -211,6 +213,6 @@ void source_drop_pages(const struct source *source)
 	if (source->mapped && source->window.owner) {
 		const uint8_t *start = g_bytes_get_data(source->window.owner, NULL);
 
-		drop_pages(start, source->window.at - start);
+		drop_pages(source->whole, start, source->window.at - start);
 	}
 }
