@@ -115,7 +115,8 @@ worker 300 700 999 300000000 compress<archive<start"
 	assert_contains "$output" "/split $(readelf -n split | sed -n 's/.*Build ID: //p')"
 	assert_contains "$output" "thread:[split]"
 	assert_contains "$output" "host:[$(uname -n)]"
-	[[ $output =~ spin\ [^\ ]*/spin\.h:[0-9]+[^$'\n']*$'\n'\ +sixty\ [^\ ]*/split\.c:8 ]]
+	line=$(grep -n 'spin(6' "$WORKLOADS/split.c" | cut -d : -f 1)
+	[[ $output =~ spin\ [^\ ]*/spin\.h:[0-9]+[^$'\n']*$'\n'\ +sixty\ [^\ ]*/split\.c:$line ]]
 }
 
 @test "go tool pprof disassembles the sampled code, in a PIE and at a fixed address" {
