@@ -132,7 +132,7 @@ workers_of() {
 	require_root
 	require pgrep
 	build_split app -fno-omit-frame-pointer
-	# A frame that fills the whole dump makes the backlog grow fast.
+	# A frame that fills the whole dump makes the backlog grow fast. The time allows for a reader that loses most of it.
 	cat >deep.c <<-END
 		#define main work
 		#include "$WORKLOADS/split.c"
@@ -141,7 +141,7 @@ workers_of() {
 	END
 	cc -O2 -fno-omit-frame-pointer deep.c -o deep
 	mkfifo go
-	start "$REC" --call-graph dwarf,65528 -F 10000 sh -c './app 0.02; read -r _ <go; ./deep 1; touch over' 2>log
+	start "$REC" --call-graph dwarf,65528 -F 10000 sh -c './app 0.02; read -r _ <go; ./deep 4; touch over' 2>log
 	eventually has_samples 50
 	mapfile -t workers < <(workers_of "$PID")
 	# The first only opens files.
