@@ -34,7 +34,7 @@ struct inflater {
 	bool swapped;
 	bool serial; /* some record was not a whole frame, so those after it may continue it */
 	GQueue jobs;
-	size_t compressed_jobs, decoder_count;
+	size_t compressed_jobs;
 	GThreadPool *serial_pool, *parallel_pool;
 	ZSTD_DCtx *serial_decoder;
 	GAsyncQueue *spares;
@@ -107,8 +107,8 @@ struct inflater *inflater_create(struct source *source, bool swapped)
 	inflater->source = source;
 	inflater->swapped = swapped;
 	inflater->serial_pool = g_thread_pool_new(run_job, inflater, 1, FALSE, NULL);
-	inflater->decoder_count = MIN(g_get_num_processors(), DECODERS_MAX);
-	inflater->parallel_pool = g_thread_pool_new(run_job, inflater, inflater->decoder_count, FALSE, NULL);
+	inflater->parallel_pool =
+		g_thread_pool_new(run_job, inflater, MIN(g_get_num_processors(), DECODERS_MAX), FALSE, NULL);
 	inflater->serial_decoder = ZSTD_createDCtx();
 	inflater->spares = g_async_queue_new_full(g_free);
 	inflater->carry = g_byte_array_new();
@@ -162,7 +162,7 @@ static void read_ahead(struct inflater *inflater)
 {
 	struct source *source = inflater->source;
 
-	while (inflater->compressed_jobs <= 2 * inflater->decoder_count && inflater->jobs.length < JOBS_AHEAD_MAX &&
+	while (inflater->compressed_jobs <= 2 * DECODERS_MAX && inflater->jobs.length < JOBS_AHEAD_MAX &&
 	       !inflater->read_failure) {
 		size_t extent = source_fill_record(source, inflater->swapped, &inflater->read_failure);
 

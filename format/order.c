@@ -1,6 +1,6 @@
 #include "format/order.h"
 
-#include "format/record_view.h"
+#include "format/prefetch.h"
 
 /* Samples are often all of one size, and large ones lie too far apart for the CPU to see the next coming. */
 #define RECORDS_AHEAD 8
@@ -25,7 +25,8 @@ struct order {
 	struct heap samples, others;
 	struct heap *departed; /* its first run moves on at the next call, since the caller still holds the head */
 	bool relaxed;
-	uint64_t free_time; /* before this time, the departed run's records need not wait for any other run's */
+	uint64_t free_time;	/* before this time, the departed run's records need not wait for any other run's */
+	struct stretch stretch; /* of those */
 	uint64_t arrivals;
 	uint64_t newest_time, round_time, released_time;
 };
@@ -114,8 +115,7 @@ static inline __attribute__((always_inline)) bool run_advance(const struct heade
 	const uint8_t *next = run->head.bytes + run->head.size;
 
 	run->head.offset += run->inflated ? 0 : run->head.size;
-	return G_UNLIKELY(header->swapped) ? record_view(header, next, run->end - next, &run->head)
-					   : record_view_inline(header, next, run->end - next, false, &run->head);
+	return record_view_quickly(header, next, run->end - next, &run->head);
 }
 
 static struct run *run_create(struct order *order, const struct window *window, const struct record *head,
@@ -130,29 +130,27 @@ static struct run *run_create(struct order *order, const struct window *window, 
 }
 
 static inline __attribute__((always_inline)) bool is_accepted(const struct header *header, const uint8_t *at,
-							      const uint8_t *end, bool swapped, bool tools_too,
-							      struct record *record)
+							      const uint8_t *end, bool tools_too, struct record *record)
 {
-	return record_view_inline(header, at, end - at, swapped, record) && (tools_too || record->event);
+	return record_view_quickly(header, at, end - at, record) && (tools_too || record->event);
 }
 
 /* Where the run that starts with @head ends, and the *@time of its last record. */
-static inline __attribute__((always_inline)) const uint8_t *find_run_end(const struct header *header,
-									 const struct record *head, const uint8_t *end,
-									 bool swapped, bool tools_too, uint64_t *time)
+static const uint8_t *find_run_end(const struct header *header, struct record last, const uint8_t *end, bool tools_too,
+				   uint64_t *time)
 {
-	const uint8_t *at = head->bytes + head->size;
-	bool of_samples = head->type == PERF_RECORD_SAMPLE;
-	uint64_t last_time = head->time;
+	for (struct record next = last;; last = next) {
+		struct stretch stretch = { &last, end, starts_stretch(&last) ? UINT64_MAX : 0 };
 
-	for (struct record next; is_accepted(header, at, end, swapped, tools_too, &next) && next.time >= last_time &&
-				 (next.type == PERF_RECORD_SAMPLE) == of_samples;
-	     at += next.size) {
-		last_time = next.time;
-		__builtin_prefetch(at + (size_t)RECORDS_AHEAD * next.size);
+		do
+			prefetch(last.bytes + (size_t)RECORDS_AHEAD * last.size);
+		while (stretch_advance(&stretch));
+		if (!is_accepted(header, last.bytes + last.size, end, tools_too, &next) || next.time < last.time ||
+		    (next.type == PERF_RECORD_SAMPLE) != (last.type == PERF_RECORD_SAMPLE)) {
+			*time = last.time;
+			return last.bytes + last.size;
+		}
 	}
-	*time = last_time;
-	return at;
 }
 
 static void push_runs(struct order *order, struct window *window, bool tools_too)
@@ -168,10 +166,10 @@ static void push_runs(struct order *order, struct window *window, bool tools_too
 	if (order->departed)
 		heap_settle(order->departed, !run_advance(order->header, order->departed->runs[0]));
 	order->departed = NULL;
-	while (is_accepted(header, window->at, end, header->swapped, tools_too, &head)) {
+	order->stretch.until = 0;
+	while (is_accepted(header, window->at, end, tools_too, &head)) {
 		uint64_t time;
-		const uint8_t *at = header->swapped ? find_run_end(header, &head, end, true, tools_too, &time)
-						    : find_run_end(header, &head, end, false, tools_too, &time);
+		const uint8_t *at = find_run_end(header, head, end, tools_too, &time);
 		struct run *run = run_create(order, window, &head, at);
 		bool is_sample = head.type == PERF_RECORD_SAMPLE;
 
@@ -211,26 +209,26 @@ void order_flush(struct order *order)
 	order->released_time = order->round_time = order->newest_time;
 }
 
-static const struct record *pop_oldest(struct order *order)
+const struct stretch *order_stretch(const struct order *order)
 {
-	const struct run *sample = order->samples.count ? order->samples.runs[0] : NULL;
-	const struct run *other = order->others.count ? order->others.runs[0] : NULL;
-	const struct run *oldest = sample && (!other || precedes(sample, other)) ? sample : other;
+	return &order->stretch;
+}
+
+static inline const struct record *pop_oldest(struct order *order)
+{
+	struct run *sample = order->samples.count ? order->samples.runs[0] : NULL;
+	struct run *other = order->others.count ? order->others.runs[0] : NULL;
+	struct run *oldest = sample && (!other || precedes(sample, other)) ? sample : other;
 
 	order->departed = NULL;
-	order->free_time = 0;
+	order->stretch.until = 0;
 	if (!oldest || oldest->head.time > order->released_time)
 		return NULL;
 	order->departed = oldest == sample ? &order->samples : &order->others;
+	order->free_time = 0;
 	if (order->relaxed && oldest == sample)
 		order->free_time = other ? MIN(other->head.time, order->released_time) : order->released_time;
 	return &oldest->head;
-}
-
-static G_GNUC_NO_INLINE const struct record *settle_and_pop(struct order *order, bool run_has_ended)
-{
-	heap_settle(order->departed, run_has_ended);
-	return pop_oldest(order);
 }
 
 const struct record *order_pop(struct order *order)
@@ -241,5 +239,11 @@ const struct record *order_pop(struct order *order)
 	struct run *run = order->departed->runs[0];
 	bool goes_on = run_advance(order->header, run);
 
-	return goes_on && run->head.time < order->free_time ? &run->head : settle_and_pop(order, !goes_on);
+	if (!goes_on || run->head.time >= order->free_time) {
+		heap_settle(order->departed, !goes_on);
+		return pop_oldest(order);
+	}
+	order->stretch = (struct stretch){ &run->head, run->end, starts_stretch(&run->head) ? order->free_time : 0,
+					   !run->inflated };
+	return &run->head;
 }

@@ -12,7 +12,7 @@
  */
 #pragma once
 
-#include "format/record.h"
+#include "format/stretch.h"
 
 struct order;
 
@@ -59,3 +59,6 @@ void order_flush(struct order *order);
 
 /** The oldest released record, or NULL if none is ready. It is valid until the next call on the queue. */
 const struct record *order_pop(struct order *order);
+
+/** It follows the queue. Where stretch_advance() succeeds on it, it has done what order_pop() would. */
+const struct stretch *order_stretch(const struct order *order);

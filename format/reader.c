@@ -17,16 +17,20 @@
 struct reader {
 	struct walk *walk;
 	struct read_ahead *ahead;
-	uint64_t sample_bytes, judged_at; /* the size of records is judged when the first reaches the second */
+	const struct stretch *stretch; /* the queue's, once it is certain to stay on this thread */
+	uint64_t sample_bytes;
 	bool ended;
 	struct reader_status status;
 };
+
+static const struct stretch no_stretch;
 
 static struct reader *reader_create(const struct reader_opts *opts)
 {
 	struct reader *reader = g_new0(struct reader, 1);
 
 	reader->walk = walk_create(opts);
+	reader->stretch = &no_stretch;
 	return reader;
 }
 
@@ -54,7 +58,8 @@ static struct reader *start(struct reader *created, GError **error)
 	/* These two go on adding to their header. */
 	bool header_grows = walk->status.is_pipe || walk->header->features[FEATURE_SIMPLEPERF_META_INFO];
 
-	reader->judged_at = header_grows || g_get_num_processors() == 1 ? UINT64_MAX : JUDGED_SIZE;
+	if (header_grows || g_get_num_processors() == 1)
+		reader->stretch = order_stretch(walk->order);
 	return g_steal_pointer(&reader);
 }
 
@@ -149,6 +154,7 @@ static void end(struct reader *reader)
 
 	g_clear_pointer(&reader->ahead, read_ahead_destroy);
 	reader->ended = true;
+	reader->stretch = &no_stretch;
 	reader->status.unfinished = walked->unfinished;
 	reader->status.bytes_read = walked->bytes_read;
 	reader->status.aux_bytes = walked->aux_bytes;
@@ -171,11 +177,12 @@ static const struct record *next_on_this_thread(struct reader *reader)
 {
 	if (reader->ended)
 		return NULL;
-	if (G_LIKELY(reader->sample_bytes < reader->judged_at))
+	if (G_LIKELY(reader->stretch != &no_stretch) || reader->sample_bytes < JUDGED_SIZE)
 		return walk_next(reader->walk);
-	reader->judged_at = UINT64_MAX;
-	if (reader->sample_bytes / reader->status.counts[PERF_RECORD_SAMPLE] < LARGE_RECORD_SIZE)
+	if (reader->sample_bytes / reader->status.counts[PERF_RECORD_SAMPLE] < LARGE_RECORD_SIZE) {
+		reader->stretch = order_stretch(reader->walk->order);
 		return walk_next(reader->walk);
+	}
 	reader->walk->header_is_shared = true;
 	reader->ahead = read_ahead_create(next_of_walk, reader->walk);
 	return read_ahead_next(reader->ahead);
@@ -197,7 +204,7 @@ static G_GNUC_NO_INLINE const struct record *count_other(struct reader *reader, 
 	return record;
 }
 
-const struct record *reader_next(struct reader *reader)
+static G_GNUC_NO_INLINE const struct record *next_of_any_kind(struct reader *reader)
 {
 	const struct record *record = reader->ahead ? read_ahead_next(reader->ahead) : next_on_this_thread(reader);
 
@@ -207,4 +214,12 @@ const struct record *reader_next(struct reader *reader)
 	reader->sample_bytes += record->size;
 	reader->status.counts[PERF_RECORD_SAMPLE]++;
 	return record;
+}
+
+const struct record *reader_next(struct reader *reader)
+{
+	if (!stretch_advance(reader->stretch))
+		return next_of_any_kind(reader);
+	reader->status.counts[PERF_RECORD_SAMPLE]++;
+	return reader->stretch->head;
 }

@@ -68,3 +68,19 @@ static inline __attribute__((always_inline)) bool record_view_inline(const struc
 		record->time = 0;
 	return true;
 }
+
+static inline __attribute__((always_inline)) bool record_view_quickly(const struct header *header, const uint8_t *bytes,
+								      size_t available, struct record *record)
+{
+	struct record swapped;
+
+	if (G_LIKELY(!header->swapped))
+		return record_view_inline(header, bytes, available, false, record);
+	/* Through a copy, so that the caller's may stay in registers. */
+	swapped = *record;
+
+	bool viewed = record_view(header, bytes, available, &swapped);
+
+	*record = swapped;
+	return viewed;
+}

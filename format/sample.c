@@ -98,10 +98,9 @@ static G_GNUC_NO_INLINE bool read_later_fields(const struct record *record, size
 	return !body.overrun;
 }
 
-static inline __attribute__((always_inline)) void read_leading_fields(struct words words, struct sample *sample)
+static inline __attribute__((always_inline)) void read_leading_fields(struct words words, uint64_t fields,
+								      struct sample *sample)
 {
-	const struct perf_event_attr *attr = &sample->event->attr;
-	uint64_t fields = attr->sample_type;
 	size_t at = 0;
 
 	if (fields & PERF_SAMPLE_IDENTIFIER)
@@ -122,25 +121,41 @@ static inline __attribute__((always_inline)) void read_leading_fields(struct wor
 		sample->stream_id = words_at(words, at++);
 	if (fields & PERF_SAMPLE_CPU)
 		sample->cpu = words_half_at(words, at++, false);
-	sample->period = fields & PERF_SAMPLE_PERIOD ? words_at(words, at) : attr->sample_period;
+	sample->period = fields & PERF_SAMPLE_PERIOD ? words_at(words, at) : sample->event->attr.sample_period;
+}
+
+static inline __attribute__((always_inline)) bool decode_as(const struct record *record, struct sample *sample,
+							    bool swapped, uint64_t leading)
+{
+	size_t count = record->event->layout.leading_words;
+	size_t end = RECORD_HEADER_SIZE + count * sizeof(uint64_t);
+
+	if (G_UNLIKELY(record->size < end))
+		return false;
+	sample->misc = record->misc;
+	read_leading_fields((struct words){ record->bytes + RECORD_HEADER_SIZE, count, swapped }, leading, sample);
+	return !(record->event->attr.sample_type & ~(uint64_t)LEADING_FIELDS) || read_later_fields(record, end, sample);
+}
+
+static G_GNUC_NO_INLINE bool decode_any(const struct record *record, struct sample *sample)
+{
+	const struct event *event = record->event;
+
+	if (sample->event != event)
+		*sample = (struct sample){ .event = event, .pid = NO_ID, .tid = NO_ID, .cpu = NO_ID };
+	return record->swapped ? decode_as(record, sample, true, event->attr.sample_type)
+			       : decode_as(record, sample, false, event->attr.sample_type);
 }
 
 bool sample_decode(const struct record *record, struct sample *sample)
 {
-	const struct event *event = record->event;
-	size_t count = event->layout.leading_words, end = RECORD_HEADER_SIZE + count * sizeof(uint64_t);
+	const uint64_t usual = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_PERIOD;
 
-	if (G_UNLIKELY(sample->event != event))
-		*sample = (struct sample){ .event = event, .pid = NO_ID, .tid = NO_ID, .cpu = NO_ID };
-	if (G_UNLIKELY(record->size < end))
-		return false;
-	sample->misc = record->misc;
-	/* Twice, so that the usual byte order is compiled without a test for each field. */
-	if (G_UNLIKELY(record->swapped))
-		read_leading_fields((struct words){ record->bytes + RECORD_HEADER_SIZE, count, true }, sample);
-	else
-		read_leading_fields((struct words){ record->bytes + RECORD_HEADER_SIZE, count, false }, sample);
-	return !(event->attr.sample_type & ~(uint64_t)LEADING_FIELDS) || read_later_fields(record, end, sample);
+	/* What perf records by default is compiled without a test for each field. */
+	if (sample->event == record->event && !record->swapped &&
+	    (record->event->attr.sample_type & LEADING_FIELDS) == usual)
+		return decode_as(record, sample, false, usual);
+	return decode_any(record, sample);
 }
 
 static void put_words(GByteArray *out, struct words words)

@@ -191,6 +191,20 @@ static bool queue_records(struct walk *walk, struct window *window)
 	return true;
 }
 
+/* In the file's own order, one of the kernel's records needs no more than this. False if there is none. */
+static inline bool take_kernel_record(struct walk *walk, struct window *window)
+{
+	struct record *record = &walk->record;
+
+	if (!record_view_quickly(walk->header, window->at, window->left, record) || !record->event)
+		return false;
+	record->offset = window->offset;
+	record->owner = window->owner;
+	count_read(walk, window, record->size);
+	window_skip(window, record->size);
+	return true;
+}
+
 /* Take one record that is not to be queued from the window. True if the caller is to see it. */
 static bool take_record(struct walk *walk, struct window *window, size_t extent)
 {
@@ -231,6 +245,8 @@ static bool advance(struct walk *walk)
 
 	if (window->left && is_ordered(walk) && queue_records(walk, window))
 		return false;
+	if (take_kernel_record(walk, window))
+		return true;
 
 	uint64_t extent = window->left < RECORD_HEADER_SIZE
 				  ? UINT64_MAX

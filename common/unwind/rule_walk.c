@@ -1,6 +1,7 @@
 #include "common/unwind/rule_walk.h"
 
 #include "common/unwind/expression.h"
+#include "format/prefetch.h"
 
 #include <elf.h>
 
@@ -342,8 +343,8 @@ static bool walk_out_of_frameless_leaf(struct walk *walk, struct rule_cache *cac
 enum cut_cause walk_by_rules(struct walk *walk, struct rule_cache *cache)
 {
 	/* Each frame's place depends on the one before, so the walk would wait for one cache line after another. */
-	for (size_t offset = 0; offset < MIN(walk->dump.size, PREFETCHED_SIZE); offset += 64)
-		__builtin_prefetch(walk->dump.bytes + offset);
+	for (size_t offset = 0; offset < MIN(walk->dump.size, PREFETCHED_SIZE); offset += CACHE_LINE_SIZE)
+		prefetch(walk->dump.bytes + offset);
 
 	enum cut_cause cause = walk_from(walk, cache, &walk->sampled, 0);
 
