@@ -1,7 +1,6 @@
 #include "common/cli/text.h"
 
 #include <math.h>
-#include <stdbool.h>
 
 static const uint64_t powers_of_ten[] = {
 	1,
@@ -48,7 +47,6 @@ static int hex_length(uint64_t value)
  * whole words, so each needs SLACK bytes of room behind its digits.
  */
 #define SLACK 16
-#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
 
 /* @characters has its first in the lowest byte. Store the last @count of them. */
 static inline void store_last(char *to, uint64_t characters, int count)
@@ -142,6 +140,15 @@ void text_hex(GString *text, uint64_t value, int width)
 	end_field(text, write_hex(start_field(text, length, width, ' '), value, length), length, width);
 }
 
+void hex_column(char to[static HEX_COLUMN_WIDTH], uint64_t value)
+{
+	char padded[HEX_COLUMN_WIDTH + SLACK];
+
+	memset(padded, ' ', HEX_COLUMN_WIDTH);
+	write_hex(padded + HEX_COLUMN_WIDTH - hex_length(value), value, hex_length(value));
+	memcpy(to, padded, HEX_COLUMN_WIDTH);
+}
+
 void text_unsigned_zeros(GString *text, uint64_t value, int digits)
 {
 	int length = decimal_length(value);
@@ -154,6 +161,14 @@ void text_hex_zeros(GString *text, uint64_t value, int digits)
 	int length = hex_length(value);
 
 	text_end_at(text, write_hex(start_field(text, length, digits, '0'), value, length));
+}
+
+void text_six_digits(GString *text, uint32_t value)
+{
+	char *to = text_room(text, SLACK);
+
+	store_last(to, eight_decimals(value % 1000000), 6);
+	text_end_at(text, to + 6);
 }
 
 void text_fixed(GString *text, uint64_t value, int decimals, int width)

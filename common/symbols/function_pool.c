@@ -1,16 +1,17 @@
 #include "common/symbols/source.h"
 
+#include "format/id_map.h"
+
 struct function_pool {
-	GHashTable *by_start; /* keyed by the function's own field */
+	struct id_map by_start;
 	GHashTable *by_name;
 	GStringChunk *strings;
 };
 
 struct function_pool *function_pool_create(void)
 {
-	struct function_pool *pool = g_new(struct function_pool, 1);
+	struct function_pool *pool = g_new0(struct function_pool, 1);
 
-	pool->by_start = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
 	pool->by_name = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
 	pool->strings = g_string_chunk_new(4096);
 	return pool;
@@ -20,7 +21,9 @@ void function_pool_destroy(struct function_pool *pool)
 {
 	if (!pool)
 		return;
-	g_hash_table_unref(pool->by_start);
+	for (size_t i = 0; i < pool->by_start.capacity; i++)
+		g_free(pool->by_start.slots[i].value);
+	id_map_deinit(&pool->by_start);
 	g_hash_table_unref(pool->by_name);
 	g_string_chunk_free(pool->strings);
 	g_free(pool);
@@ -28,12 +31,12 @@ void function_pool_destroy(struct function_pool *pool)
 
 const struct function *function_pool_symbol(struct function_pool *pool, const char *name, uint64_t start, uint64_t size)
 {
-	struct function *function = g_hash_table_lookup(pool->by_start, &start);
+	struct function *function = id_map_get(&pool->by_start, start);
 
 	if (!function) {
 		function = g_new(struct function, 1);
 		*function = (struct function){ .linkage_name = name, .start = start, .size = size };
-		g_hash_table_insert(pool->by_start, &function->start, function);
+		id_map_set(&pool->by_start, start, function);
 	}
 	return function;
 }
@@ -52,7 +55,7 @@ const struct function *function_pool_find(struct function_pool *pool, const stru
 	if (address + 1 == holder->start + holder->size && symbol_is_preamble(holder))
 		holder = symbol_table_holder(table, address + 1) ?: holder;
 	start = offset - (address - holder->start);
-	function = g_hash_table_lookup(pool->by_start, &start);
+	function = id_map_get(&pool->by_start, start);
 	if (function)
 		return function;
 	shown = symbol_table_best_alias(table, holder);

@@ -5,6 +5,9 @@
 #include "format/features.h"
 
 #include <errno.h>
+#include <sys/resource.h>
+
+#define URGENCY 10
 
 struct kernel_symbols {
 	struct finder *finder;
@@ -96,6 +99,18 @@ static struct kallsyms *load_saved(struct finder *finder, const struct build_id 
 	return text ? kallsyms_parse(text) : NULL;
 }
 
+/* Most reports end up waiting for the kernel to print its list, so our other threads should not share that core. */
+static struct kallsyms *read_urgently(const char *path)
+{
+	int niceness = getpriority(PRIO_PROCESS, 0); /* on Linux, this thread's */
+	bool raised = setpriority(PRIO_PROCESS, 0, niceness - URGENCY) == 0;
+	struct kallsyms *list = kallsyms_read(path);
+
+	if (raised)
+		setpriority(PRIO_PROCESS, 0, niceness);
+	return list;
+}
+
 /* From @path, or else the copy that was saved for @id. */
 static const struct kallsyms *load_once(struct kernel_symbols *symbols, const char *path, const struct build_id *id)
 {
@@ -105,7 +120,7 @@ static const struct kallsyms *load_once(struct kernel_symbols *symbols, const ch
 
 	if (g_hash_table_lookup_extended(symbols->lists, key, NULL, &list))
 		return list;
-	list = path ? kallsyms_read(path) : load_saved(symbols->finder, id);
+	list = path ? read_urgently(path) : load_saved(symbols->finder, id);
 	if (!list && path && path == symbols->chosen_path)
 		say("--kallsyms is not used: cannot read '%s': %s", path, g_strerror(errno));
 	g_hash_table_insert(symbols->lists, g_steal_pointer(&key), list);

@@ -4,13 +4,14 @@
 #include "format/bisect.h"
 #include "format/radix_sort.h"
 
-#include <elf.h>
 #include <string.h>
 
 #define PAGE_BYTES 4096
 #define NAME_CHUNK_BYTES 32768
 /* How many symbols may lie inside another before an address behind them no longer finds it. */
 #define NESTED_LIMIT 512
+#define INDEXED_COUNT_MIN 256
+#define SYMBOLS_PER_STEP 2
 
 struct symbol_table *symbol_table_create(void)
 {
@@ -25,6 +26,7 @@ void symbol_table_destroy(struct symbol_table *table)
 	if (!table)
 		return;
 	g_string_chunk_free(table->names);
+	g_free(table->steps);
 	g_free(table->symbols);
 	g_free(table);
 }
@@ -35,13 +37,6 @@ void symbol_table_reserve(struct symbol_table *table, size_t more)
 		return;
 	table->capacity = table->count + more;
 	table->symbols = g_renew(struct symbol, table->symbols, table->capacity);
-}
-
-void symbol_table_add(struct symbol_table *table, struct symbol symbol)
-{
-	if (table->count == table->capacity)
-		symbol_table_reserve(table, MAX(table->count, 64));
-	table->symbols[table->count++] = symbol;
 }
 
 const char *symbol_table_keep_name(struct symbol_table *table, const char *name)
@@ -66,13 +61,33 @@ static void drop_inner_labels(struct symbol_table *table)
 	table->count = kept;
 }
 
+/* A search of the whole table would wait for memory at each of its later halvings. */
+static void index_steps(struct symbol_table *table)
+{
+	g_clear_pointer(&table->steps, g_free);
+	if (table->count < INDEXED_COUNT_MIN || table->count > UINT32_MAX)
+		return;
+
+	uint64_t first = table->symbols[0].start, span = table->symbols[table->count - 1].start - first;
+
+	table->step_shift = g_bit_storage(span / (table->count / SYMBOLS_PER_STEP));
+	table->step_count = (span >> table->step_shift) + 1;
+	table->steps = g_new0(uint32_t, table->step_count + 1);
+	for (size_t i = 0; i < table->count; i++)
+		table->steps[((table->symbols[i].start - first) >> table->step_shift) + 1] = i + 1;
+	for (size_t step = 1; step <= table->step_count; step++)
+		table->steps[step] = MAX(table->steps[step], table->steps[step - 1]);
+}
+
 void symbol_table_finish(struct symbol_table *table)
 {
 	uint64_t reach = 0;
 	size_t kept = 0;
 
-	radix_sort(table->symbols, table->count, sizeof(struct symbol), offsetof(struct symbol, start));
-	drop_inner_labels(table);
+	if (table->is_unsorted)
+		radix_sort(table->symbols, table->count, sizeof(struct symbol), offsetof(struct symbol, start));
+	if (table->has_untyped)
+		drop_inner_labels(table);
 	for (size_t i = 0; i < table->count; i++) {
 		struct symbol *symbol = &table->symbols[i];
 
@@ -88,14 +103,29 @@ void symbol_table_finish(struct symbol_table *table)
 		}
 		symbol->overlapped = reach > symbol->start;
 		reach = MAX(reach, symbol->start + symbol->size);
-		table->symbols[kept++] = *symbol;
+		if (kept++ != i)
+			table->symbols[kept - 1] = *symbol;
 	}
 	table->count = kept;
+	index_steps(table);
+}
+
+static size_t count_started(const struct symbol_table *table, uint64_t address)
+{
+	size_t low = 0, high = table->count;
+
+	if (table->steps && address >= table->symbols[0].start) {
+		size_t step = MIN((address - table->symbols[0].start) >> table->step_shift, table->step_count - 1);
+
+		low = table->steps[step];
+		high = table->steps[step + 1];
+	}
+	return low + COUNT_LEADING(i, high - low, table->symbols[low + i].start <= address);
 }
 
 const struct symbol *symbol_table_holder(const struct symbol_table *table, uint64_t address)
 {
-	size_t started = COUNT_LEADING(i, table->count, table->symbols[i].start <= address);
+	size_t started = count_started(table, address);
 
 	for (size_t i = started; i-- > 0 && started - i <= NESTED_LIMIT;) {
 		if (address - table->symbols[i].start < table->symbols[i].size)

@@ -3,6 +3,7 @@
 
 #include "format/scope.h"
 
+#include <elf.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -25,6 +26,11 @@ static inline bool symbol_is_preamble(const struct symbol *symbol)
 struct symbol_table {
 	struct symbol *symbols; /* by rising address, once finished */
 	size_t count, capacity;
+	bool is_unsorted, has_untyped; /* so far */
+	/* In a large table: for equal steps of address from the first symbol's, how many symbols start before each. */
+	uint32_t *steps;
+	size_t step_count;
+	unsigned step_shift;
 	GStringChunk *names; /* of symbols whose names had to be made up */
 };
 
@@ -34,7 +40,15 @@ DEFINE_OWNED(symbol_table)
 
 /** Make room at once, which spares a large table its copies. */
 void symbol_table_reserve(struct symbol_table *table, size_t more);
-void symbol_table_add(struct symbol_table *table, struct symbol symbol);
+
+static inline void symbol_table_add(struct symbol_table *table, struct symbol symbol)
+{
+	if (G_UNLIKELY(table->count == table->capacity))
+		symbol_table_reserve(table, MAX(table->count, 64));
+	table->is_unsorted |= table->count && symbol.start < table->symbols[table->count - 1].start;
+	table->has_untyped |= symbol.type == STT_NOTYPE;
+	table->symbols[table->count++] = symbol;
+}
 
 /** A copy of @name that lives as long as the table. */
 const char *symbol_table_keep_name(struct symbol_table *table, const char *name);

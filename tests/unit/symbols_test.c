@@ -1,7 +1,9 @@
 #include "common/symbols/demangle.h"
 #include "common/symbols/kernel_symbols.h"
+#include "common/symbols/list_line.h"
 #include "common/symbols/range_index.h"
 
+#include <errno.h>
 #include <setjmp.h>
 #include <stdarg.h>
 
@@ -80,6 +82,55 @@ static void any_addresses_sort(G_GNUC_UNUSED void **state)
 	for (const struct symbol *symbol = table->symbols + 1; symbol < table->symbols + table->count; symbol++)
 		assert_true(symbol->start == symbol[-1].start ? symbol->section > symbol[-1].section
 							      : symbol->start > symbol[-1].start);
+}
+
+static void large_tables_find_each_symbol_however_it_is_spread(G_GNUC_UNUSED void **state)
+{
+	g_autoptr(GRand) random = g_rand_new_with_seed(3);
+
+	for (unsigned widest_gap = 0; widest_gap <= 52; widest_gap += 13) {
+		OWNED(symbol_table) table = symbol_table_create();
+		uint64_t start = 100;
+
+		for (size_t i = 0; i < 2000; i++) {
+			symbol_table_add(table, (struct symbol){ start, "f", 4, STB_GLOBAL, STT_FUNC });
+			start += 4 + (UINT64_C(1) << (i % 100 ? g_rand_int_range(random, 0, 6) : (int)widest_gap));
+		}
+		symbol_table_finish(table);
+		for (const struct symbol *symbol = table->symbols; symbol < table->symbols + table->count; symbol++) {
+			assert_null(symbol_table_holder(table, symbol->start - 1));
+			assert_ptr_equal(symbol_table_holder(table, symbol->start), symbol);
+			assert_ptr_equal(symbol_table_holder(table, symbol->start + 3), symbol);
+			assert_null(symbol_table_holder(table, symbol->start + 4));
+		}
+		assert_null(symbol_table_holder(table, UINT64_MAX));
+	}
+}
+
+static void hex_is_read_as_strtoull_reads_it(G_GNUC_UNUSED void **state)
+{
+	static const char digits[] = "0123456789abcdefABCDEF", neighbours[] = "/:@G`g\x10\xb0\xe1";
+	g_autoptr(GRand) random = g_rand_new_with_seed(4);
+
+	for (int round = 0; round < 20000; round++) {
+		int length = g_rand_int_range(random, 1, 19);
+		char text[32] = { 0 }, *end;
+		uint64_t value;
+
+		for (int i = 0; i < length; i++)
+			text[i] = digits[g_rand_int_range(random, 0, sizeof(digits) - 1)];
+		if (round % 2)
+			text[g_rand_int_range(random, 0, length)] = neighbours[round / 2 % (sizeof(neighbours) - 1)];
+		g_strlcat(text, " T a_name", sizeof(text));
+		errno = 0;
+
+		uint64_t expected = strtoull(text, &end, 16);
+		bool is_number = end == text + length && !errno;
+		struct cursor line = cursor_over(text, strlen(text), false);
+
+		assert_int_equal(line_take_hex(&line, &value), is_number);
+		assert_true(!is_number || (value == expected && *line.at == 'T'));
+	}
 }
 
 static void ranges_agree_with_a_linear_search(G_GNUC_UNUSED void **state)
@@ -167,6 +218,8 @@ int main(void)
 		cmocka_unit_test(sizes_and_nesting_decide_the_holder),
 		cmocka_unit_test(the_alias_is_the_one_perf_shows),
 		cmocka_unit_test(any_addresses_sort),
+		cmocka_unit_test(large_tables_find_each_symbol_however_it_is_spread),
+		cmocka_unit_test(hex_is_read_as_strtoull_reads_it),
 		cmocka_unit_test(ranges_agree_with_a_linear_search),
 		cmocka_unit_test(kallsyms_keeps_modules_apart_and_skips_the_rest),
 		cmocka_unit_test(names_lose_parameters_hashes_and_versions),

@@ -43,6 +43,8 @@ static void integers_print_as_printf_prints_them(G_GNUC_UNUSED void **state)
 		assert_like_printf(text_hex(text, value, width), "%*" PRIx64, width, value);
 		assert_like_printf(text_unsigned_zeros(text, value, digits), "%0*" PRIu64, digits, value);
 		assert_like_printf(text_hex_zeros(text, value, digits), "%0*" PRIx64, digits, value);
+		assert_like_printf(hex_column(text_extend(text, HEX_COLUMN_WIDTH), value), "%16" PRIx64, value);
+		assert_like_printf(text_six_digits(text, (uint32_t)value), "%06" PRIu32, (uint32_t)value % 1000000);
 		assert_like_printf(text_fixed(text, value, 6, 12), "%5" PRIu64 ".%06" PRIu64, value / 1000000,
 				   value % 1000000);
 	}
