@@ -9,23 +9,15 @@
 
 #define SLOT_COUNT (1 << RULE_SLOT_BITS)
 
+#define PAGE_BITS 12
+
 struct rule_range {
-	uint32_t object_id;
 	uint64_t start, end;
+	uint32_t object_id;
 	uint64_t from, until;
 	uint64_t function;
 	const struct unwind_rule *rule;
 };
-
-static int compare_ranges(const void *left, const void *right, G_GNUC_UNUSED void *unused)
-{
-	const struct rule_range *a = left, *b = right;
-
-	if (a->object_id != b->object_id)
-		return a->object_id < b->object_id ? -1 : 1;
-	/* Ranges that overlap are equal, so a search finds the one that holds an offset. */
-	return a->end <= b->start ? -1 : a->start >= b->end;
-}
 
 static guint hash_rule(const void *rule)
 {
@@ -41,24 +33,32 @@ void rule_cache_init(struct rule_cache *cache, rule_provider *provide, void *pro
 {
 	*cache = (struct rule_cache){
 		.slots = g_new0(struct rule_slot, SLOT_COUNT),
-		.ranges = g_tree_new_full(compare_ranges, NULL, g_free, NULL),
 		.rules = g_hash_table_new_full(hash_rule, rules_equal, g_free, NULL),
 		.provide = provide,
 		.provider = provider,
 	};
 }
 
+static void forget_ranges(struct rule_cache *cache)
+{
+	for (size_t i = 0; i < cache->pages.capacity; i++)
+		if (cache->pages.slots[i].value)
+			g_array_unref(cache->pages.slots[i].value);
+	id_map_deinit(&cache->pages);
+	cache->range_count = 0;
+}
+
 void rule_cache_deinit(struct rule_cache *cache)
 {
 	g_free(cache->slots);
-	g_tree_destroy(cache->ranges);
+	forget_ranges(cache);
 	g_hash_table_destroy(cache->rules);
 }
 
 void rule_cache_clear(struct rule_cache *cache)
 {
 	memset(cache->slots, 0, SLOT_COUNT * sizeof(*cache->slots));
-	g_tree_remove_all(cache->ranges);
+	forget_ranges(cache);
 	g_hash_table_remove_all(cache->rules);
 }
 
@@ -73,11 +73,51 @@ static const struct unwind_rule *intern_rule(struct rule_cache *cache, const str
 	return kept;
 }
 
+/* Two objects may share a key, since their ranges say whose they are. */
+static uint64_t page_key(struct location location)
+{
+	return (location.offset >> PAGE_BITS) + ((uint64_t)location.object->id << 32);
+}
+
+static const struct rule_range *find_range(const struct rule_cache *cache, struct location location)
+{
+	const GArray *ranges = id_map_get(&cache->pages, page_key(location));
+
+	for (size_t i = 0; ranges && i < ranges->len; i++) {
+		const struct rule_range *range = &g_array_index(ranges, struct rule_range, i);
+
+		if (location.offset - range->start < range->end - range->start &&
+		    range->object_id == location.object->id)
+			return range;
+	}
+	return NULL;
+}
+
+/* It replaces those that it overlaps. */
+static const struct rule_range *add_range(struct rule_cache *cache, struct location location,
+					  const struct rule_range *range)
+{
+	GArray *ranges = id_map_get(&cache->pages, page_key(location));
+
+	if (!ranges) {
+		ranges = g_array_new(FALSE, FALSE, sizeof(*range));
+		id_map_set(&cache->pages, page_key(location), ranges);
+	}
+	cache->range_count -= ranges->len;
+	for (size_t i = ranges->len; i--;) {
+		const struct rule_range *old = &g_array_index(ranges, struct rule_range, i);
+
+		if (old->start < range->end && range->start < old->end && old->object_id == range->object_id)
+			g_array_remove_index_fast(ranges, i);
+	}
+	cache->range_count += g_array_append_vals(ranges, range, 1)->len;
+	return &g_array_index(ranges, struct rule_range, ranges->len - 1);
+}
+
 static const struct rule_range *ask(struct rule_cache *cache, struct location location, uint64_t time)
 {
 	struct rule_question question = { location, time };
 	struct rule_answer answer;
-	struct rule_range *range;
 
 	if (!cache->provide(cache->provider, &question, &answer))
 		return NULL;
@@ -87,20 +127,11 @@ static const struct rule_range *ask(struct rule_cache *cache, struct location lo
 		answer.start = location.offset;
 		answer.end = location.offset + 1;
 	}
-	if (g_tree_nnodes(cache->ranges) >= RANGES_MAX || g_hash_table_size(cache->rules) >= RULES_MAX)
+	if (cache->range_count >= RANGES_MAX || g_hash_table_size(cache->rules) >= RULES_MAX)
 		rule_cache_clear(cache);
-	range = g_new(struct rule_range, 1);
-	*range = (struct rule_range){ location.object->id,
-				      answer.start,
-				      answer.end,
-				      answer.from,
-				      answer.until,
-				      answer.function,
-				      intern_rule(cache, &answer.rule) };
-	while (g_tree_remove(cache->ranges, range))
-		continue;
-	g_tree_insert(cache->ranges, range, range);
-	return range;
+	return add_range(cache, location,
+			 &(struct rule_range){ answer.start, answer.end, location.object->id, answer.from, answer.until,
+					       answer.function, intern_rule(cache, &answer.rule) });
 }
 
 static bool is_near_frame(const struct recovery *recovery)
@@ -129,8 +160,7 @@ const struct rule_slot *rule_cache_fill(struct rule_cache *cache, struct rule_sl
 	const struct rule_range *range;
 
 	location.offset = MIN(location.offset, UINT64_MAX - 1);
-	range = g_tree_lookup(cache->ranges,
-			      &(struct rule_range){ location.object->id, location.offset, location.offset + 1 });
+	range = find_range(cache, location);
 	if (!range || time < range->from || time > range->until)
 		range = ask(cache, location, time);
 	if (!range)

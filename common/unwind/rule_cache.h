@@ -7,6 +7,7 @@
 #pragma once
 
 #include "common/unwind/rule.h"
+#include "format/id_map.h"
 
 #define RULE_SLOT_BITS 15
 
@@ -25,7 +26,8 @@ struct rule_slot {
 struct rule_cache {
 	struct rule_slot *slots;
 	struct rule_slot timed; /* the last rule of JIT code, which a location alone does not settle */
-	GTree *ranges;
+	struct id_map pages;	/* by object and page: a GArray of the ranges that were asked about there */
+	size_t range_count;
 	GHashTable *rules;
 	rule_provider *provide;
 	void *provider;

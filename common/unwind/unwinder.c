@@ -17,8 +17,9 @@ struct unwinder {
 
 struct unwinder *unwinder_create(const struct unwinder_opts *opts)
 {
-	struct unwinder *unwinder = g_new0(struct unwinder, 1);
+	struct unwinder *unwinder = g_new(struct unwinder, 1);
 
+	memset(unwinder, 0, offsetof(struct unwinder, entries)); /* the arrays are mostly never touched */
 	unwinder->narrow_arch = architecture_of_sample(opts->elf_machine, PERF_SAMPLE_REGS_ABI_32);
 	unwinder->wide_arch = architecture_of_sample(opts->elf_machine, PERF_SAMPLE_REGS_ABI_64);
 	rule_cache_init(&unwinder->cache, opts->provide, opts->provider);
