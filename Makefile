@@ -23,7 +23,8 @@ WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wstrict-prototypes 
 PACKAGE_CFLAGS := $(patsubst -I%,-isystem %,$(filter -I%,$(shell $(PKG_CONFIG) --cflags $(REC_PACKAGES) $(REP_PACKAGES))))
 SOURCE_FLAGS = -std=gnu17 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DVERSION='"$(VERSION)"' -I. -isystem $(BUILD)/generated \
 	$(PACKAGE_CFLAGS) $(WARNINGS) $(CPPFLAGS)
-SANITIZERS := $(if $(SANITIZE),-fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+SANITIZERS := $(if $(SANITIZE),-fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all -fno-omit-frame-pointer \
+	-DCHECKS_LEAKS)
 COMPILE = $(CC) $(SOURCE_FLAGS) $(if $(WERROR),-Werror) $(SANITIZERS) -pthread $(CFLAGS) -MMD -MP
 LINK = $(CC) $(SANITIZERS) -pthread $(CFLAGS) -Wl,--as-needed $(LDFLAGS)
 

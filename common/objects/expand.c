@@ -1,14 +1,15 @@
 #include "common/objects/expand.h"
 
+#include "common/cli/heap.h"
+
 #include <libdeflate.h>
 #include <lzma.h>
-#include <sys/mman.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
 #define FILE_LIMIT_BYTES (UINT64_C(1) << 30)
+#define USUAL_RATIO 4
 #define SECTION_RATIO_LIMIT 1100 /* just above what deflate can reach */
-#define HUGE_PAGE_BYTES ((size_t)2 << 20)
 
 enum outcome {
 	EXPANDED,
@@ -58,22 +59,14 @@ static enum outcome decode_xz(struct span in, void *out, size_t *size)
 	return result == LZMA_OK ? EXPANDED : result == LZMA_BUF_ERROR ? NO_ROOM : DAMAGED;
 }
 
-/* Faulting in a large buffer page by page would cost as much as filling it. */
-static void *allocate(size_t size)
-{
-	void *buffer;
-
-	if (size < HUGE_PAGE_BYTES)
-		return malloc(size);
-	if (posix_memalign(&buffer, HUGE_PAGE_BYTES, size))
-		return NULL;
-	madvise(buffer, size & ~(HUGE_PAGE_BYTES - 1), MADV_HUGEPAGE);
-	return buffer;
-}
-
 static enum outcome expand(decoder *decode, struct span stored, size_t size, GBytes **expanded)
 {
-	void *buffer = allocate(size);
+	void *buffer = malloc(size);
+
+	/* A header may claim any size, so no more than a usual result is committed beforehand. */
+	if (buffer)
+		heap_populate(buffer, MIN(size, USUAL_RATIO * stored.size));
+
 	enum outcome outcome = buffer ? decode(stored, buffer, &size) : DAMAGED;
 
 	if (outcome == EXPANDED)
