@@ -20,7 +20,7 @@ struct machine {
 	struct id_map guest_kernels; /* by the pid of the guest's hypervisor: struct address_space */
 	struct id_map threads, processes, cgroups;
 	GHashTable *later_comms;
-	GString *scratch;
+	GString *scratch, *path;
 	uint64_t serials;
 	struct exited exited[EXITED_KEPT];
 	size_t exits;
@@ -36,6 +36,7 @@ struct machine *machine_create(struct object_table *objects, const struct header
 	machine->module_notes = module_notes_create();
 	machine->later_comms = g_hash_table_new(NULL, NULL);
 	machine->scratch = g_string_new(NULL);
+	machine->path = g_string_new(NULL);
 	return machine;
 }
 
@@ -74,6 +75,7 @@ void machine_destroy(struct machine *machine)
 	identities_deinit(&machine->identities);
 	g_hash_table_unref(machine->later_comms);
 	g_string_free(machine->scratch, TRUE);
+	g_string_free(machine->path, TRUE);
 	g_free(machine);
 }
 
@@ -279,8 +281,7 @@ static bool is_jitdump(const char *path)
 
 static void apply_mmap(struct machine *machine, const struct mmap_record *mmap, uint64_t time)
 {
-	g_autoptr(GString) path = g_string_new(NULL);
-	struct object wanted = identities_describe(&machine->identities, mmap, path);
+	struct object wanted = identities_describe(&machine->identities, mmap, machine->path);
 
 	if (mmap->mode == MODE_KERNEL || mmap->mode == MODE_GUEST_KERNEL) {
 		map_in_kernel(machine, mmap, &wanted, time);

@@ -40,13 +40,6 @@ void machine_move(struct machine *machine, struct object_table *objects);
 /** Takes records of any type. False if the record is too short for its fields. */
 bool machine_apply(struct machine *machine, const struct record *record);
 
-/** Whether a record of @type can change what an address space holds, or end one. */
-static inline bool machine_record_moves_code(uint32_t type)
-{
-	return type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2 || type == PERF_RECORD_COMM ||
-	       type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT || type == PERF_RECORD_KSYMBOL;
-}
-
 /** Never NULL: a thread that no record announced is made on the spot. */
 struct thread *machine_thread(struct machine *machine, uint32_t pid, uint32_t tid);
 

@@ -41,10 +41,11 @@ void identities_add(struct identities *identities, struct cursor entries)
 	}
 }
 
+/* Each has at least two characters, which spare most paths the call. */
 static bool starts_with_any(const char *path, const char *const *prefixes)
 {
 	for (; *prefixes; prefixes++)
-		if (g_str_has_prefix(path, *prefixes))
+		if (path[0] == (*prefixes)[0] && path[1] == (*prefixes)[1] && g_str_has_prefix(path, *prefixes))
 			return true;
 	return false;
 }

@@ -1,3 +1,4 @@
+#include "common/cli/heap.h"
 #include "common/cli/message.h"
 #include "common/cli/suggest.h"
 #include "report/commands.h"
@@ -52,6 +53,7 @@ static bool run_export(const struct export_opts *opts, GError **error)
 	if (!output_finish(output, error))
 		return false;
 	selection_warn(selection, &opts->selection);
+	exit_without_freeing();
 	return true;
 }
 

@@ -1,19 +1,37 @@
 #include "report/model/intern.h"
 
+#include "common/cli/heap.h"
 #include "format/put.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #define FIRST_CAPACITY 256
+#define DENSE_CAPACITY_MIN (1 << 17)
 #define BLOCK_SIZE (256 << 10)
 
-/* The capacity to grow to before one more entry is added, or 0 if the table is less than half full. */
+/* A small table is kept sparse for speed. In a large one, fresh pages cost more than longer searches. */
+static size_t room_in(size_t capacity)
+{
+	return capacity < DENSE_CAPACITY_MIN ? capacity / 2 : capacity / 4 * 3;
+}
+
+/* The capacity to grow to before one more entry is added, or 0 if there is room. */
 static size_t next_capacity(uint32_t count, uint32_t mask)
 {
+	size_t capacity = mask + UINT64_C(1);
+
 	if (count == UINT32_MAX / 2)
 		g_error("more than two billion distinct entries in one table");
-	return count < (mask + UINT64_C(1)) / 2 ? 0 : MAX(2 * (mask + UINT64_C(1)), FIRST_CAPACITY);
+	return count < room_in(capacity) ? 0 : MAX(2 * capacity, FIRST_CAPACITY);
+}
+
+static void *new_slots(size_t count, size_t size)
+{
+	void *slots = g_malloc_n(count, size);
+
+	heap_populate(slots, count * size);
+	return memset(slots, 0, count * size);
 }
 
 void pair_table_deinit(struct pair_table *table)
@@ -31,21 +49,27 @@ static void place_pair(struct pair_table *table, struct pair_slot slot)
 	table->slots[at & table->mask] = slot;
 }
 
-uint32_t pair_table_add(struct pair_table *table, uint64_t wide, uint32_t narrow)
+void pair_table_put(struct pair_table *table, uint64_t wide, uint32_t narrow, uint32_t id)
 {
 	size_t capacity = next_capacity(table->count, table->mask);
 
 	if (capacity) {
 		struct pair_table old = *table;
 
-		table->slots = g_new0(struct pair_slot, capacity);
+		table->slots = new_slots(capacity, sizeof(struct pair_slot));
 		table->mask = capacity - 1;
 		for (size_t i = 0; old.slots && i <= old.mask; i++)
 			if (old.slots[i].id_after)
 				place_pair(table, old.slots[i]);
 		g_free(old.slots);
 	}
-	place_pair(table, (struct pair_slot){ wide, narrow, ++table->count });
+	place_pair(table, (struct pair_slot){ wide, narrow, id + 1 });
+	table->count++;
+}
+
+uint32_t pair_table_add(struct pair_table *table, uint64_t wide, uint32_t narrow)
+{
+	pair_table_put(table, wide, narrow, table->count);
 	return table->count - 1;
 }
 
@@ -59,7 +83,7 @@ void sequence_table_deinit(struct sequence_table *table)
 
 static void grow_sequences(struct sequence_table *table, size_t capacity)
 {
-	struct sequence_slot *slots = g_new0(struct sequence_slot, capacity);
+	struct sequence_slot *slots = new_slots(capacity, sizeof(*slots));
 
 	for (size_t i = 0; table->slots && i <= table->mask; i++) {
 		uint32_t at = table->slots[i].hash;
@@ -73,7 +97,6 @@ static void grow_sequences(struct sequence_table *table, size_t capacity)
 	g_free(table->slots);
 	table->slots = slots;
 	table->mask = capacity - 1;
-	table->entries = g_renew(struct span, table->entries, capacity / 2);
 }
 
 void sequence_table_reserve(struct sequence_table *table, uint32_t count)
@@ -88,6 +111,8 @@ static struct span keep(struct sequence_table *table, const void *bytes, size_t 
 	if (room > table->free_size) {
 		table->free_size = MAX(room, BLOCK_SIZE);
 		table->free_at = g_malloc(table->free_size);
+		if (table->blocks)
+			heap_populate(table->free_at, table->free_size);
 		table->blocks = g_slist_prepend(table->blocks, table->free_at);
 	}
 
@@ -103,11 +128,10 @@ static struct span keep(struct sequence_table *table, const void *bytes, size_t 
 
 uint32_t sequence_table_append(struct sequence_table *table, const void *bytes, size_t size)
 {
-	size_t capacity = next_capacity(table->count, table->mask);
-
-	if (G_UNLIKELY(capacity)) {
-		table->mask = capacity - 1;
-		table->entries = g_renew(struct span, table->entries, capacity / 2);
+	/* In long strides, since room that is not used costs nothing, and each move leaves a hole. */
+	if (G_UNLIKELY(table->count == table->entry_room)) {
+		table->entry_room = MAX(8 * table->entry_room, FIRST_CAPACITY);
+		table->entries = g_renew(struct span, table->entries, table->entry_room);
 	}
 	table->entries[table->count] = keep(table, bytes, size);
 	return table->count++;
@@ -142,8 +166,7 @@ uint32_t sequence_table_intern_hashed(struct sequence_table *table, const void *
 		struct sequence_slot *slot = &table->slots[at & table->mask];
 
 		if (!slot->id_after) {
-			table->entries[table->count] = keep(table, bytes, size);
-			*slot = (struct sequence_slot){ hash, ++table->count };
+			*slot = (struct sequence_slot){ hash, sequence_table_append(table, bytes, size) + 1 };
 			return table->count - 1;
 		}
 

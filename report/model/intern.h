@@ -2,11 +2,14 @@
 #pragma once
 
 #include "format/cursor.h"
+#include "format/prefetch.h"
 
-/** A GArray that will not move while it is of a usual size. The room costs only address space until it is used. */
+/** With this much room, an array of a usual size never moves. It costs only address space until it is used. */
+#define GROWING_ROOM (16 << 20)
+
 static inline GArray *growing_array_new(size_t element_size)
 {
-	return g_array_sized_new(FALSE, FALSE, element_size, (8 << 20) / element_size);
+	return g_array_sized_new(FALSE, FALSE, element_size, GROWING_ROOM / 2 / element_size);
 }
 
 struct pair_slot {
@@ -23,12 +26,20 @@ struct pair_table {
 
 void pair_table_deinit(struct pair_table *table);
 uint32_t pair_table_add(struct pair_table *table, uint64_t wide, uint32_t narrow);
+/** Add a key that is not there yet with an id of the caller's choice, below UINT32_MAX. */
+void pair_table_put(struct pair_table *table, uint64_t wide, uint32_t narrow, uint32_t id);
 
 static inline uint32_t pair_hash(uint64_t wide, uint32_t narrow)
 {
 	uint64_t mixed = (wide + narrow * UINT64_C(0xc2b2ae3d27d4eb4f)) * UINT64_C(0x9e3779b97f4a7c15);
 
 	return (mixed ^ mixed >> 32) * UINT64_C(0xd6e8feb86659fd93) >> 32;
+}
+
+static inline void pair_table_prefetch(const struct pair_table *table, uint64_t wide, uint32_t narrow)
+{
+	prefetch((const void *)((uintptr_t)table->slots +
+				(pair_hash(wide, narrow) & table->mask) * sizeof(struct pair_slot)));
 }
 
 /** UINT32_MAX if it is not there. */
@@ -43,11 +54,20 @@ static inline uint32_t pair_table_find(const struct pair_table *table, uint64_t 
 	return UINT32_MAX;
 }
 
-static inline uint32_t pair_table_intern(struct pair_table *table, uint64_t wide, uint32_t narrow)
+/** The id of a key, which becomes @new_id if the key is new. */
+static inline uint32_t pair_table_intern_as(struct pair_table *table, uint64_t wide, uint32_t narrow, uint32_t new_id)
 {
 	uint32_t id = pair_table_find(table, wide, narrow);
 
-	return G_LIKELY(id != UINT32_MAX) ? id : pair_table_add(table, wide, narrow);
+	if (G_LIKELY(id != UINT32_MAX))
+		return id;
+	pair_table_put(table, wide, narrow, new_id);
+	return new_id;
+}
+
+static inline uint32_t pair_table_intern(struct pair_table *table, uint64_t wide, uint32_t narrow)
+{
+	return pair_table_intern_as(table, wide, narrow, table->count);
 }
 
 /** For byte strings, which it keeps. They never move, are aligned to 8 bytes, and are followed by a NUL. */
@@ -57,6 +77,7 @@ struct sequence_table {
 	} * slots;
 	uint32_t mask, count;
 	struct span *entries;
+	size_t entry_room;
 	GSList *blocks;
 	uint8_t *free_at;
 	size_t free_size;
@@ -79,7 +100,16 @@ uint32_t sequence_table_intern_hashed(struct sequence_table *table, const void *
 
 static inline void sequence_table_prefetch(const struct sequence_table *table, uint32_t hash)
 {
-	__builtin_prefetch(&table->slots[hash & table->mask]);
+	prefetch(&table->slots[hash & table->mask]);
+}
+
+/** After sequence_table_prefetch(): the entry that @hash probably has, and after that its @bytes. */
+static inline void sequence_table_prefetch_entry(const struct sequence_table *table, uint32_t hash, bool bytes)
+{
+	struct sequence_slot slot = table->slots[hash & table->mask];
+	const struct span *entry = &table->entries[slot.hash == hash && slot.id_after ? slot.id_after - 1 : 0];
+
+	prefetch(bytes ? (const void *)entry->bytes : entry);
 }
 
 static inline struct span sequence_table_at(const struct sequence_table *table, uint32_t id)

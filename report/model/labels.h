@@ -21,23 +21,24 @@ struct label_span {
 	uint32_t count;
 };
 
-/** Where a location's frames lie in the labels' arrays. */
-struct label_place {
-	uint32_t first, count;
-};
-
 struct labels {
 	const struct profile *profile;
 	struct symbolizer *symbolizer;
 	enum symbol_detail detail;
 	bool inlines;
-	struct pair_table functions;
-	GArray *function_labels; /* label_id, by the id in `functions` */
-	GArray *list;		 /* struct label */
-	GArray *places;		 /* struct label_place, by location */
-	GArray *ids;		 /* label_id */
-	GArray *frames;		 /* struct frame, beside `ids`; with DETAIL_LINES only */
+	struct label *list;
+	size_t count;
+	/*
+	 * The frames of all locations. The real function of each is at the index of its id, where most lookups end.
+	 * After those come the whole chains of the locations that have inline frames.
+	 */
+	label_id *ids;
+	struct frame *frames; /* beside `ids`; with DETAIL_LINES only */
+	size_t frame_count;
+	uint8_t *depths;	/* by location: how many frames it has */
+	uint32_t *chain_starts; /* by location, where it has several */
 	struct sequence_table addresses;
+	GMutex addresses_lock;
 };
 
 /** Name the profile's locations, in the detail that it was loaded for, less what --no-inline leaves out. */
@@ -45,21 +46,38 @@ struct labels *labels_create(const struct profile *profile);
 void labels_destroy(struct labels *labels);
 DEFINE_OWNED(labels)
 
-size_t labels_count(const struct labels *labels);
-static inline const struct label *labels_at(const struct labels *labels, label_id id)
+static inline size_t labels_count(const struct labels *labels)
 {
-	return &g_array_index(labels->list, struct label, id);
+	return labels->count;
 }
 
-/** Escaped, and lives as long as the labels: the function, the offset in hex, or "[cut]". */
+static inline const struct label *labels_at(const struct labels *labels, label_id id)
+{
+	return &labels->list[id];
+}
+
+/** Escaped, and lives as long as the labels: the function, the offset in hex, or "[cut]". For any thread. */
 const char *labels_name(struct labels *labels, label_id id);
+
+/** Where the frames of @location start, in `ids` and in any array beside it. */
+static inline uint32_t labels_first_frame(const struct labels *labels, location_id location)
+{
+	return G_LIKELY(labels->depths[location] == 1) ? location : labels->chain_starts[location];
+}
 
 static inline struct label_span labels_of(const struct labels *labels, location_id location)
 {
-	struct label_place place = g_array_index(labels->places, struct label_place, location);
+	return (struct label_span){ &labels->ids[labels_first_frame(labels, location)], labels->depths[location] };
+}
 
-	return (struct label_span){ &g_array_index(labels->ids, label_id, place.first), place.count };
+/** The last of labels_of(). */
+static inline label_id labels_real(const struct labels *labels, location_id location)
+{
+	return labels->ids[location];
 }
 
 /** With DETAIL_LINES: the frames that go with labels_of(), one for one. */
-const struct frame *labels_frames(const struct labels *labels, location_id location);
+static inline const struct frame *labels_frames(const struct labels *labels, location_id location)
+{
+	return &labels->frames[labels_first_frame(labels, location)];
+}

@@ -16,3 +16,9 @@ void locations_destroy(struct locations *locations)
 	g_array_unref(locations->list);
 	g_free(locations);
 }
+
+location_id locations_add(struct locations *locations, const struct located *located)
+{
+	g_array_append_vals(locations->list, located, 1);
+	return pair_table_add(&locations->table, located->offset, located_owner(located));
+}

@@ -1,4 +1,9 @@
-/* Locations interned to dense ids, so that all later work is per distinct location. For one thread at a time. */
+/*
+ * Locations interned to dense ids, so that all later work is per distinct location. For one thread at a time.
+ *
+ * The table outgrows the CPU's caches, and waiting for it would be half the cost of a sample. So the paths that see
+ * every sample prefetch a batch of locations first, and intern them afterwards.
+ */
 #pragma once
 
 #include "common/objects/object.h"
@@ -26,14 +31,33 @@ static inline size_t locations_count(const struct locations *locations)
 	return locations->list->len;
 }
 
-static inline location_id locations_intern(struct locations *locations, struct location location, enum cpu_mode mode)
+/** Field by field: a wider load of what has just been stored in parts stalls the CPU. */
+static inline void located_copy(struct located *to, const struct located *from)
 {
-	location_id id = pair_table_intern(&locations->table, location.offset,
-					   location.object->id * (PERF_RECORD_MISC_CPUMODE_MASK + 1) + mode);
+	to->object = *(const struct object *const volatile *)&from->object;
+	to->offset = from->offset;
+	to->mode = from->mode;
+}
 
-	if (G_UNLIKELY(id == locations_count(locations)))
-		g_array_append_vals(locations->list, &(struct located){ location.object, location.offset, mode }, 1);
-	return id;
+/** With the offset, this tells locations apart. */
+static inline uint32_t located_owner(const struct located *located)
+{
+	return located->object->id * (PERF_RECORD_MISC_CPUMODE_MASK + 1) + located->mode;
+}
+
+static inline void locations_prefetch(const struct locations *locations, const struct located *located)
+{
+	pair_table_prefetch(&locations->table, located->offset, located_owner(located));
+}
+
+/** The slow half of locations_intern(). */
+location_id locations_add(struct locations *locations, const struct located *located);
+
+static inline location_id locations_intern(struct locations *locations, const struct located *located)
+{
+	location_id id = pair_table_find(&locations->table, located->offset, located_owner(located));
+
+	return G_LIKELY(id != UINT32_MAX) ? id : locations_add(locations, located);
 }
 
 /** Valid until the next location is interned. */

@@ -112,7 +112,7 @@ struct profile *profile_load(struct inputs *inputs, const struct profile_opts *o
 void profile_destroy(struct profile *profile);
 DEFINE_OWNED(profile)
 
-/* The steps of profile_load(), for a view that shows a stream while it lasts. Open it on profile->locations. */
+/* The steps of profile_load(), for a view that shows a stream while it lasts. */
 struct profile *profile_create(struct inputs *inputs, const struct profile_opts *opts);
 void profile_add(struct profile *profile, struct stream *stream, const struct stream_item *item);
 

@@ -1,13 +1,16 @@
 #include "report/model/row_table.h"
 
-void row_table_init(struct row_table *table, GArray *rows, GArray *timeline)
+#include "format/prefetch.h"
+
+void row_table_init(struct row_table *table, struct locations *locations, GArray *rows, GArray *timeline)
 {
+	table->locations = locations;
 	table->rows = rows;
 	table->timeline = timeline;
 	table->first_rows[0] = g_array_new(FALSE, TRUE, sizeof(uint32_t));
 	table->first_rows[1] = g_array_new(FALSE, TRUE, sizeof(uint32_t));
-	table->later_row_ids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-	table->frames = g_array_new(FALSE, FALSE, sizeof(location_id));
+	table->frames = g_array_new(FALSE, FALSE, sizeof(struct located));
+	table->frame_ids = g_array_new(FALSE, FALSE, sizeof(location_id));
 	row_table_intern_stack(table, &(location_id){ CUT_NONE }, 1);
 }
 
@@ -15,8 +18,8 @@ void row_table_seal(struct row_table *table)
 {
 	g_clear_pointer(&table->first_rows[0], g_array_unref);
 	g_clear_pointer(&table->first_rows[1], g_array_unref);
-	g_clear_pointer(&table->later_row_ids, g_array_unref);
 	g_clear_pointer(&table->frames, g_array_unref);
+	g_clear_pointer(&table->frame_ids, g_array_unref);
 	g_clear_pointer(&table->stacks.slots, g_free);
 	pair_table_deinit(&table->later_rows);
 }
@@ -51,8 +54,13 @@ static inline uint32_t *first_row_of(struct row_table *table, const struct row *
 	return &g_array_index(firsts, uint32_t, index);
 }
 
+static inline uint64_t later_key(const struct row *row)
+{
+	return (uint64_t)row->key << 32 | row->stack;
+}
+
 /* The index of the row like @wanted; that of the next row if there is none yet. */
-static inline uint32_t find_row(struct row_table *table, const struct row *wanted)
+static inline __attribute__((always_inline)) uint32_t find_row(struct row_table *table, const struct row *wanted)
 {
 	uint32_t *first = first_row_of(table, wanted);
 
@@ -65,15 +73,10 @@ static inline uint32_t find_row(struct row_table *table, const struct row *wante
 
 	if (row->key == wanted->key && row->ip == wanted->ip)
 		return *first - 1;
-
-	uint32_t later = pair_table_intern(&table->later_rows, (uint64_t)wanted->key << 32 | wanted->stack, wanted->ip);
-
-	if (later == table->later_row_ids->len)
-		g_array_append_val(table->later_row_ids, table->rows->len);
-	return g_array_index(table->later_row_ids, uint32_t, later);
+	return pair_table_intern_as(&table->later_rows, later_key(wanted), wanted->ip, table->rows->len);
 }
 
-static inline uint32_t add_row(struct row_table *table, const struct row *row)
+static inline __attribute__((always_inline)) uint32_t add_row(struct row_table *table, const struct row *row)
 {
 	uint32_t index = find_row(table, row);
 
@@ -91,47 +94,85 @@ uint32_t row_table_add(struct row_table *table, const struct row *row)
 	return add_row(table, row);
 }
 
-void row_table_queue_stack(struct row_table *table, struct queued_row *queued, struct stack stack)
+void row_table_queue_stack(struct row_table *table, struct queued_row *queued, const struct stream_item *item)
 {
-	size_t end = table->frames_used + stack.depth + 1;
+	size_t end = table->frames_used + item->depth;
 
-	if (G_UNLIKELY(end > table->frames->len))
+	if (G_UNLIKELY(end > table->frames->len)) {
 		g_array_set_size(table->frames, 2 * end);
+		g_array_set_size(table->frame_ids, 2 * end + ROW_BATCH_SIZE);
+	}
 
-	location_id *frames = &g_array_index(table->frames, location_id, table->frames_used);
+	struct located *frames = &g_array_index(table->frames, struct located, table->frames_used);
 
-	for (uint32_t i = 0; i < stack.depth; i++)
-		frames[i] = stack.frames[i];
-	frames[stack.depth] = stack.cut;
-	queued->stack_start = table->frames_used;
-	queued->stack_size = (stack.depth + 1) * sizeof(location_id);
+	for (uint32_t i = 0; i < item->depth; i++) {
+		located_copy(&frames[i], &item->stack[i]);
+		locations_prefetch(table->locations, &item->stack[i]);
+	}
+	queued->depth = item->depth;
+	queued->cut = item->cut;
 	table->frames_used = end;
+}
+
+static void intern_queued_locations(struct row_table *table, struct queued_row *end)
+{
+	const struct located *frame = (const struct located *)table->frames->data;
+	location_id *id = (location_id *)table->frame_ids->data;
+
+	for (struct queued_row *queued = table->queue; queued < end; queued++) {
+		queued->row.ip = locations_intern(table->locations, &queued->ip);
+		if (!queued->depth)
+			continue;
+		for (uint32_t left = queued->depth; left; left--)
+			*id++ = locations_intern(table->locations, frame++);
+		*id++ = queued->cut;
+	}
+}
+
+static size_t stack_size(const struct queued_row *queued)
+{
+	return (queued->depth + 1) * sizeof(location_id);
 }
 
 static void intern_queued_stacks(struct row_table *table, struct queued_row *end)
 {
-	const location_id *frames = (const location_id *)table->frames->data;
+	const char *ids = table->frame_ids->data;
 
 	for (struct queued_row *queued = table->queue; queued < end; queued++) {
-		queued->stack_hash =
-			sequence_hash(frames + queued->stack_start * !!queued->stack_size, queued->stack_size);
+		if (!queued->depth)
+			continue;
+		queued->stack_hash = sequence_hash(ids, stack_size(queued));
 		sequence_table_prefetch(&table->stacks, queued->stack_hash);
+		ids += stack_size(queued);
 	}
-	for (struct queued_row *queued = table->queue; queued < end; queued++)
-		if (queued->stack_size)
-			queued->row.stack = sequence_table_intern_hashed(&table->stacks, frames + queued->stack_start,
-									 queued->stack_size, queued->stack_hash);
+	for (const struct queued_row *queued = table->queue; queued < end; queued++)
+		if (queued->depth)
+			sequence_table_prefetch_entry(&table->stacks, queued->stack_hash, false);
+	for (const struct queued_row *queued = table->queue; queued < end; queued++)
+		if (queued->depth)
+			sequence_table_prefetch_entry(&table->stacks, queued->stack_hash, true);
+	ids = table->frame_ids->data;
+	for (struct queued_row *queued = table->queue; queued < end; queued++) {
+		if (!queued->depth)
+			continue;
+		queued->row.stack =
+			sequence_table_intern_hashed(&table->stacks, ids, stack_size(queued), queued->stack_hash);
+		ids += stack_size(queued);
+	}
 }
 
 void row_table_flush(struct row_table *table)
 {
 	struct queued_row *end = table->queue + table->queued;
 
+	intern_queued_locations(table, end);
 	if (table->frames_used)
 		intern_queued_stacks(table, end);
 	for (const struct queued_row *queued = table->queue; queued < end; queued++)
-		__builtin_prefetch(
-			&g_array_index(table->rows, struct row, MAX(*first_row_of(table, &queued->row), 1) - 1));
+		prefetch(&g_array_index(table->rows, struct row, MAX(*first_row_of(table, &queued->row), 1) - 1));
+	if (table->later_rows.count > table->rows->len / 8)
+		for (const struct queued_row *queued = table->queue; queued < end; queued++)
+			pair_table_prefetch(&table->later_rows, later_key(&queued->row), queued->row.ip);
 	for (const struct queued_row *queued = table->queue; queued < end; queued++) {
 		uint32_t index = add_row(table, &queued->row);
 

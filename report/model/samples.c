@@ -16,6 +16,7 @@ struct samples {
 	struct machine *machine;
 	const struct record *record;
 	struct sample decoded, adjusted;
+	bool has_pending; /* there may be counters or released samples to yield */
 	size_t next_counter, counter_count;
 	struct pair_table counter_ids; /* (id, tid) */
 	GArray *counter_values;	       /* uint64_t: the last of each */
@@ -216,34 +217,60 @@ static const struct sample *next_released(struct samples *samples)
 	return expand(samples);
 }
 
+/* Whether the decoded record stands for itself alone, as nearly all do. */
+static inline bool is_plain(const struct sample *sample)
+{
+	return !sample->branches.count && !sample->counters.count && !is_deferred(sample->chain);
+}
+
+static G_GNUC_NO_INLINE const struct sample *next_pending(struct samples *samples)
+{
+	const struct sample *sample = next_counter(samples);
+
+	while (!sample && samples->released.length)
+		sample = next_released(samples);
+	samples->has_pending = sample != NULL;
+	return sample;
+}
+
+/* For any record but a plain sample. True if that gives the caller something. */
+static G_GNUC_NO_INLINE bool take_unusual(struct samples *samples, const struct record *record,
+					  const struct sample **sample)
+{
+	samples->record = record;
+	samples->has_pending = true;
+	*sample = NULL;
+	if (!record) {
+		release_all(samples);
+		return !samples->released.length;
+	}
+	if (record->type == RECORD_CALLCHAIN_DEFERRED ? !apply_user_frames(samples, record)
+	    : record->type != PERF_RECORD_SAMPLE      ? !machine_apply(samples->machine, record)
+						      : !sample_decode(record, &samples->decoded)) {
+		reader_reject(samples->reader, record);
+		return false;
+	}
+	if (record->type != PERF_RECORD_SAMPLE)
+		return true;
+	if (is_deferred(samples->decoded.chain))
+		hold(samples, record);
+	else
+		*sample = expand(samples);
+	return *sample != NULL;
+}
+
 const struct record *samples_next(struct samples *samples, const struct sample **sample)
 {
 	for (;;) {
-		*sample = G_UNLIKELY(samples->counter_count) ? next_counter(samples) : NULL;
-		while (G_UNLIKELY(samples->released.length) && !*sample)
-			*sample = next_released(samples);
-		if (*sample)
+		if (G_UNLIKELY(samples->has_pending) && (*sample = next_pending(samples)))
 			return samples->record;
 
-		const struct record *record = samples->record = reader_next(samples->reader);
+		const struct record *record = reader_next(samples->reader);
 
-		if (G_UNLIKELY(!record)) {
-			release_all(samples);
-			if (!samples->released.length)
-				return NULL;
-		} else if (G_UNLIKELY(record->type != PERF_RECORD_SAMPLE)) {
-			if (record->type == RECORD_CALLCHAIN_DEFERRED ? apply_user_frames(samples, record)
-								      : machine_apply(samples->machine, record))
-				return record;
-			reader_reject(samples->reader, record);
-		} else if (G_UNLIKELY(!sample_decode(record, &samples->decoded))) {
-			reader_reject(samples->reader, record);
-		} else if (G_UNLIKELY(is_deferred(samples->decoded.chain))) {
-			hold(samples, record);
-		} else {
-			*sample = expand(samples);
-			if (*sample)
-				return record;
-		}
+		*sample = &samples->decoded;
+		if (G_LIKELY(record && record->type == PERF_RECORD_SAMPLE && sample_decode(record, &samples->decoded) &&
+			     is_plain(&samples->decoded)) ||
+		    take_unusual(samples, record, sample))
+			return record;
 	}
 }

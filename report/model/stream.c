@@ -16,14 +16,11 @@
 /* No chain is longer: a record's, a deferred one joined to it, or an unwound one. */
 #define DEPTH_MAX (2 * RECORD_MAX_SIZE / sizeof(uint64_t))
 
-#define RECENT_BITS 13
-
-/* An address that was located lately. Most samples and frames repeat one, and so need no search. */
-struct recent {
-	uint64_t lookup_addr;
-	uint64_t owner; /* see owner_of() */
-	uint32_t epoch;
-	location_id location;
+/* What has been asked of an object ahead of its use. */
+enum readiness {
+	NOT_HIT,
+	HIT_BY_PAYLOAD, /* views of a tracepoint without stacks show its payload; a name is loaded if one is wanted */
+	NAMES_PREFETCHED
 };
 
 struct stream {
@@ -38,16 +35,30 @@ struct stream {
 	struct unwinder *unwinder;
 	struct loss_counter loss_counter;
 	GArray *hidden; /* struct weight, by event */
-	struct id_map prefetched;
+	struct address_space *kernel_space;
+	bool expects_kernel;
+	GArray *readiness; /* uint8_t, by object id; JIT and unknown code, which need work for every hit, stay NOT_HIT
+			    */
+	enum readiness needed; /* by the current sample */
 	uint32_t max_depth;
 	struct wall_time wall;
-	struct sample timed; /* the current sample, weighed for --wall */
-	uint32_t epoch;	     /* moves on with every record that may change a mapping */
-	struct recent recent[1 << RECENT_BITS];
+	struct sample timed;		 /* the current sample, weighed for --wall */
+	const struct thread *threads[8]; /* by tid: those that were sampled since the last other record */
 	struct stream_item item;
-	location_id stack[DEPTH_MAX];
-	struct chain_frame frames[DEPTH_MAX];
+	struct located *stack;
+	struct chain_frame *frames;
 };
+
+/* An unwinder's cache is large. A pipe may announce more events later, and libunwind may have to be refused. */
+static bool may_unwind(const struct stream *stream)
+{
+	const struct header *header = reader_header(stream->reader);
+	bool may = reader_status(stream->reader)->is_pipe || stream->inputs->opts->unwinder;
+
+	for (size_t i = 0; i < header->events->len; i++)
+		may |= event_has(header_event(header, i), PERF_SAMPLE_STACK_USER);
+	return may;
+}
 
 static bool start_unwinder(struct stream *stream, size_t index, GError **error)
 {
@@ -88,11 +99,14 @@ struct stream *stream_open(struct inputs *inputs, size_t index, struct locations
 	stream->opts = *opts;
 	stream->locations = locations;
 	stream->max_depth = inputs->opts->limits_stacks ? MIN(inputs->opts->max_stack, DEPTH_MAX) : DEPTH_MAX;
+	stream->stack = g_new(struct located, stream->max_depth);
+	stream->frames = g_new(struct chain_frame, stream->max_depth);
 	stream->hidden = g_array_new(FALSE, TRUE, sizeof(struct weight));
+	stream->readiness = g_array_new(FALSE, TRUE, sizeof(uint8_t));
 	if (!filter_open(inputs, index, locations, &stream->filter, error))
 		return NULL;
 	stream->reader = inputs_open(inputs, index, &reading, error);
-	if (!stream->reader || (opts->stacks && !start_unwinder(stream, index, error)))
+	if (!stream->reader || (opts->stacks && may_unwind(stream) && !start_unwinder(stream, index, error)))
 		return NULL;
 
 	const struct header *header = reader_header(stream->reader);
@@ -109,6 +123,7 @@ struct stream *stream_open(struct inputs *inputs, size_t index, struct locations
 		return NULL;
 	symbolizer_add_recording(inputs->symbolizer, header);
 	stream->machine = machine_create(inputs->objects, header);
+	stream->kernel_space = machine_space(stream->machine, NULL, MODE_KERNEL);
 	stream->samples = samples_create(stream->reader, stream->machine);
 	return g_steal_pointer(&stream);
 }
@@ -125,100 +140,108 @@ void stream_destroy(struct stream *stream)
 	reader_destroy(stream->reader);
 	loss_counter_deinit(&stream->loss_counter);
 	g_array_unref(stream->hidden);
-	id_map_deinit(&stream->prefetched);
+	g_array_unref(stream->readiness);
+	g_free(stream->stack);
+	g_free(stream->frames);
 	g_free(stream);
 }
 
-static void prefetch(struct stream *stream, const struct object *object)
+static void prefetch_names(struct stream *stream, const struct object *object, const struct event *event)
 {
-	if (stream->opts.nameless || (stream->opts.nameless_kernel && object_is_kernels(object)) ||
-	    id_map_get(&stream->prefetched, object->id))
+	if (stream->opts.nameless || (stream->opts.nameless_kernel && object_is_kernels(object)))
 		return;
-	id_map_set(&stream->prefetched, object->id, stream);
 
 	enum symbol_detail detail = inputs_detail(stream->inputs, stream->opts.detail);
 
 	/* Only stacks show inlined functions. */
-	if (detail == DETAIL_INLINES &&
-	    !event_has(stream->item.sample->event, PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER))
+	if (detail == DETAIL_INLINES && !event_has(event, PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER))
 		detail = DETAIL_FUNCTION;
 	symbolizer_prefetch(stream->inputs->symbolizer, object, detail);
 }
 
-/* Never 0, and equal only where addresses mean the same. */
-static inline uint64_t owner_of(const struct thread *thread, enum cpu_mode mode)
+static inline bool is_ready(const struct stream *stream, const struct object *object)
 {
-	return (mode == MODE_KERNEL ? 0 : (uint64_t)thread->process->pid << 32) | (mode + 1);
+	return object->id < stream->readiness->len &&
+	       g_array_index(stream->readiness, uint8_t, object->id) >= stream->needed;
 }
 
-static location_id locate_anew(struct stream *stream, const struct chain_frame *frame, struct recent *recent)
+static G_GNUC_NO_INLINE void locate_slowly(struct stream *stream, struct chain_frame frame, struct located *located)
 {
-	const struct sample *sample = stream->item.sample;
-	uint64_t lookup_addr = chain_lookup_addr(frame);
-	struct location location = machine_locate(stream->machine, stream->item.thread, frame->mode, lookup_addr);
-	enum object_kind kind = location.object->kind;
-	size_t known = locations_count(stream->locations);
+	struct location location =
+		machine_locate(stream->machine, stream->item.thread, frame.mode, chain_lookup_addr(&frame));
+	const struct object *object = location.object;
 
-	if (kind == OBJECT_JIT)
-		location = symbolizer_pin(stream->inputs->symbolizer, location, sample->time);
-	else if (kind == OBJECT_UNKNOWN)
-		location.offset = stream->opts.one_unknown ? 0 : frame->runtime_addr; /* only ever shown */
-
-	location_id id = locations_intern(stream->locations, location, frame->mode);
-
-	/* Those two depend on more than the address to look up. */
-	if (kind != OBJECT_JIT && kind != OBJECT_UNKNOWN)
-		*recent = (struct recent){ lookup_addr, owner_of(stream->item.thread, frame->mode), stream->epoch, id };
-	/* Views of a tracepoint without stacks show its payload. If one does ask for a name, it is loaded then. */
-	if (id == known && (sample->chain.count || !sample->raw.size))
-		prefetch(stream, location.object);
-	return id;
+	if (object->kind == OBJECT_JIT) {
+		location = symbolizer_pin(stream->inputs->symbolizer, location, stream->item.sample->time);
+	} else if (object->kind == OBJECT_UNKNOWN) {
+		location.offset = stream->opts.one_unknown ? 0 : frame.runtime_addr; /* only ever shown */
+	} else if (!is_ready(stream, object)) {
+		g_array_set_size(stream->readiness, MAX(stream->readiness->len, object->id + 1));
+		g_array_index(stream->readiness, uint8_t, object->id) = stream->needed;
+		if (stream->needed == NAMES_PREFETCHED)
+			prefetch_names(stream, object, stream->item.sample->event);
+	}
+	located->object = location.object;
+	located->offset = location.offset;
+	located->mode = frame.mode;
 }
 
-static inline location_id locate(struct stream *stream, const struct chain_frame *frame)
+static inline __attribute__((always_inline)) void locate(struct stream *stream, struct chain_frame frame,
+							 struct located *located)
 {
-	uint64_t lookup_addr = chain_lookup_addr(frame), owner = owner_of(stream->item.thread, frame->mode);
-	struct recent *recent = &stream->recent[lookup_addr * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RECENT_BITS)];
+	uint64_t lookup_addr = chain_lookup_addr(&frame);
+	const struct mapping *mapping = NULL;
 
-	if (recent->lookup_addr == lookup_addr && recent->owner == owner && recent->epoch == stream->epoch)
-		return recent->location;
-	return locate_anew(stream, frame, recent);
+	if (frame.mode == MODE_USER || frame.mode == MODE_KERNEL)
+		mapping = address_space_find(frame.mode == MODE_USER ? &stream->item.thread->process->space
+								     : stream->kernel_space,
+					     lookup_addr);
+	if (G_UNLIKELY(!mapping || !is_ready(stream, mapping->object))) {
+		locate_slowly(stream, frame, located);
+		return;
+	}
+	located->object = mapping->object;
+	located->offset = mapping_locate(mapping, lookup_addr).offset;
+	located->mode = frame.mode;
 }
 
-location_id stream_locate(struct stream *stream, uint64_t runtime_addr)
+struct located stream_locate(struct stream *stream, uint64_t runtime_addr)
 {
 	const struct thread *thread = stream->item.thread;
 	struct chain_frame frame = { runtime_addr, MODE_USER };
+	struct located located;
 
 	if (!address_space_find(machine_space(stream->machine, thread, MODE_USER), runtime_addr) &&
 	    (address_space_find(machine_space(stream->machine, thread, MODE_KERNEL), runtime_addr) ||
 	     runtime_addr > INT64_MAX))
 		frame.mode = MODE_KERNEL;
-	return locate(stream, &frame);
+	locate(stream, frame, &located);
+	return located;
 }
 
-static void locate_stack(struct stream *stream)
+static G_GNUC_NO_INLINE void locate_stack(struct stream *stream)
 {
 	struct stream_item *item = &stream->item;
 
-	item->unwound = sample_can_unwind(item->sample) && item->sample->stack_room;
+	item->unwound = stream->unwinder && sample_can_unwind(item->sample) && item->sample->stack_room;
 
 	struct chain_walk walk = chain_walk(
 		item->unwound ? unwinder_unwind(stream->unwinder, item->sample, item->thread) : item->sample->chain);
 	uint32_t depth = 0;
 
-	for (struct chain_frame frame; depth < stream->max_depth && chain_next(&walk, &frame); depth++) {
-		stream->frames[depth] = frame;
-		stream->stack[depth] = locate(stream, &frame);
-	}
+	for (; depth < stream->max_depth && chain_next(&walk, &stream->frames[depth]); depth++)
+		locate(stream, stream->frames[depth], &stream->stack[depth]);
+	item->stack = stream->stack;
+	item->frames = stream->frames;
 	item->depth = depth;
 	item->cut = walk.cut;
 }
 
-static bool is_shown(struct stream *stream)
+static G_GNUC_NO_INLINE bool is_shown(struct stream *stream)
 {
 	const struct sample *sample = stream->item.sample;
-	enum verdict verdict = filter_judge(stream->filter, sample, stream->item.thread, stream->item.ip);
+	enum verdict verdict = filter_judge(stream->filter, sample, stream->item.thread,
+					    locations_intern(stream->locations, &stream->item.ip));
 
 	if (verdict == VERDICT_HIDDEN) {
 		g_array_set_size(stream->hidden, MAX(stream->hidden->len, sample->event->index + 1));
@@ -229,7 +252,7 @@ static bool is_shown(struct stream *stream)
 }
 
 /* False if the sample has no part in the view. With --wall, waits join the running event. */
-static bool weigh(struct stream *stream)
+static G_GNUC_NO_INLINE bool weigh(struct stream *stream)
 {
 	struct stream_item *item = &stream->item;
 
@@ -243,6 +266,38 @@ static bool weigh(struct stream *stream)
 	return stream->timed.period != 0;
 }
 
+/* The kernel's names take longest, and a timer or counter that may hit it nearly always does. */
+static void expect_kernel(struct stream *stream)
+{
+	const struct event *event = header_event(reader_header(stream->reader), 0);
+	const struct object *object = stream->kernel_space->mappings[0].object;
+
+	stream->expects_kernel = true;
+	if (object->kind == OBJECT_KERNEL && !event->attr.exclude_kernel && !event_has(event, PERF_SAMPLE_RAW) &&
+	    !stream->filter)
+		prefetch_names(stream, object, event);
+}
+
+static G_GNUC_NO_INLINE void pass_record(struct stream *stream)
+{
+	const struct record *record = stream->item.record;
+
+	loss_counter_apply(&stream->loss_counter, record);
+	stream->item = (struct stream_item){ .record = record };
+	memset(stream->threads, 0, sizeof(stream->threads));
+	if (!stream->expects_kernel && stream->kernel_space->count)
+		expect_kernel(stream);
+}
+
+static inline const struct thread *thread_of(struct stream *stream, const struct sample *sample)
+{
+	const struct thread **known = &stream->threads[sample->tid % G_N_ELEMENTS(stream->threads)];
+
+	if (G_UNLIKELY(!*known || (*known)->tid != sample->tid || (*known)->process->pid != sample->pid))
+		*known = machine_thread(stream->machine, sample->pid, sample->tid);
+	return *known;
+}
+
 const struct stream_item *stream_next(struct stream *stream)
 {
 	struct stream_item *item = &stream->item;
@@ -251,27 +306,23 @@ const struct stream_item *stream_next(struct stream *stream)
 		const struct sample *sample = item->sample;
 
 		if (G_UNLIKELY(!sample)) {
-			stream->epoch += machine_record_moves_code(item->record->type);
-			loss_counter_apply(&stream->loss_counter, item->record);
-			*item = (struct stream_item){ .record = item->record };
+			pass_record(stream);
 			if (stream->opts.all_records)
 				return item;
 			continue;
 		}
 
-		struct chain_frame leaf = { sample->ip, sample_mode(sample) };
-
 		stream->loss_counter.losses.samples++;
 		if (G_UNLIKELY(stream->wall.waiting) && !weigh(stream))
 			continue;
-		if (!item->thread || item->thread->tid != sample->tid || item->thread->process->pid != sample->pid)
-			item->thread = machine_thread(stream->machine, sample->pid, sample->tid);
-		item->ip = locate(stream, &leaf);
+		item->thread = thread_of(stream, sample);
+		stream->needed = sample->raw.size && !sample->chain.count ? HIT_BY_PAYLOAD : NAMES_PREFETCHED;
+		locate(stream, (struct chain_frame){ sample->ip, sample_mode(sample) }, &item->ip);
 		if (G_UNLIKELY(stream->filter) && !is_shown(stream))
 			continue;
-		item->stack = stream->stack;
-		item->frames = stream->frames;
-		if (stream->opts.stacks)
+		item->depth = 0;
+		item->cut = CUT_NONE;
+		if (stream->opts.stacks && (sample->chain.count || sample->stack_room))
 			locate_stack(stream);
 		return item;
 	}

@@ -30,10 +30,10 @@ struct stream_item {
 	const struct record *record;
 	const struct sample *sample; /* NULL for another record, and then so is everything below */
 	const struct thread *thread;
-	location_id ip;
+	struct located ip;
 	/* The stack, leaf first and without inline frames; empty if the sample has no chain. */
 	uint32_t depth;
-	const location_id *stack;
+	const struct located *stack;
 	const struct chain_frame *frames; /* the same frames at run time */
 	enum cut_cause cut;
 	bool waiting; /* with --wall: the period is time off the CPU */
@@ -42,7 +42,7 @@ struct stream_item {
 
 struct stream;
 
-/** @locations grows as the stream is read, and may serve several streams in turn. */
+/** Filters add the locations that they judge to @locations, which may serve several streams in turn. */
 struct stream *stream_open(struct inputs *inputs, size_t index, struct locations *locations,
 			   const struct stream_opts *opts, GError **error);
 void stream_destroy(struct stream *stream);
@@ -55,7 +55,7 @@ const struct stream_item *stream_next(struct stream *stream);
 bool stream_finish(struct stream *stream, GError **error);
 
 /** Locate another address of the current sample, such as a branch target. Its mode is told from the address. */
-location_id stream_locate(struct stream *stream, uint64_t runtime_addr);
+struct located stream_locate(struct stream *stream, uint64_t runtime_addr);
 
 struct weight {
 	uint64_t samples, period;

@@ -164,6 +164,10 @@ static void start_relay(struct output *output)
 
 void output_send(struct output *output)
 {
+	if (output->divert) {
+		output->divert(output);
+		return;
+	}
 	if (output->writing_us < RELAY_AFTER_US || output->closed) {
 		int64_t start_us = g_get_monotonic_time();
 
@@ -174,11 +178,7 @@ void output_send(struct output *output)
 	if (!output->relay)
 		start_relay(output);
 
-	/* Views hold on to `text`, so only its contents go. */
-	GString contents = *output->text;
-
-	*output->text = *output->spare;
-	*output->spare = contents;
+	text_exchange(output->text, output->spare);
 	output->spare = relay_exchange(output->relay, output->spare);
 	if (relay_has_stopped(output->relay))
 		end_relay(output);

@@ -30,6 +30,7 @@ struct output {
 	bool is_terminal; /* directly or through the pager */
 	bool closed;	  /* nothing more can be written, so the view may stop */
 
+	void (*divert)(struct output *output); /* if set, it empties `text`, and nothing below is used */
 	char *path;
 	int fd;
 	int write_errno;

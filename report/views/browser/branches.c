@@ -74,7 +74,7 @@ static void add_side(struct branches *branches, const struct entry *entry, struc
 		uint32_t passed = 0;
 
 		while (passed < strand.left &&
-		       histogram_step(branches->histogram, strand.next[direction * passed++])->place != entry->place)
+		       histogram_step(branches->histogram, strand.next[direction * passed++]).place != entry->place)
 			continue;
 		if (passed < strand.left)
 			side.node.strands[kept++] =

@@ -16,25 +16,11 @@ struct live {
 	GError *error;
 };
 
-static location_id copy_location(struct profile *batch, const struct locations *locations, location_id id)
-{
-	const struct located *located = locations_at(locations, id);
-
-	return locations_intern(batch->locations, located_location(located), located->mode);
-}
-
-/* The stream has locations of its own, since it adds to them at times when it cannot hold the lock. */
-static void add_sample(struct live *live, struct stream *stream, const struct locations *locations,
-		       struct stream_item item, GArray *stack)
+static void add_sample(struct live *live, struct stream *stream, const struct stream_item *item)
 {
 	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&live->lock);
 
-	g_array_set_size(stack, item.depth);
-	for (size_t i = 0; i < item.depth; i++)
-		g_array_index(stack, location_id, i) = copy_location(live->batch, locations, item.stack[i]);
-	item.stack = (const location_id *)stack->data;
-	item.ip = copy_location(live->batch, locations, item.ip);
-	profile_add(live->batch, stream, &item);
+	profile_add(live->batch, stream, item);
 	live->losses = *stream_losses(stream);
 }
 
@@ -45,13 +31,12 @@ static void *read_stream(void *pointer)
 					  .names_at_once = true,
 					  .detail = live->opts.profile.detail };
 	OWNED(locations) locations = locations_create();
-	g_autoptr(GArray) stack = g_array_new(FALSE, FALSE, sizeof(location_id));
 	GError *error = NULL;
 	OWNED(stream) stream = stream_open(live->inputs, 0, locations, &opts, &error);
 
 	if (stream) {
 		for (const struct stream_item *item; (item = stream_next(stream));)
-			add_sample(live, stream, locations, *item, stack);
+			add_sample(live, stream, item);
 		stream_finish(stream, &error);
 	}
 

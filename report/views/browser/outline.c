@@ -79,10 +79,11 @@ bool outline_site(const struct outline *outline, const struct outline_line *line
 	if (line->branch->title)
 		return false;
 
-	const struct step *step = call_node_step(line->branch->trees, &line->branch->node, line->frame);
+	struct step step = histogram_step(outline->histogram,
+					  call_node_step(line->branch->trees, &line->branch->node, line->frame));
 
-	*site = step->site;
-	return step->label != LABEL_CUT;
+	*site = step.site;
+	return step.label != LABEL_CUT;
 }
 
 /* The search looks at the function where the table has one, and otherwise at the whole line. */

@@ -10,7 +10,7 @@
 /* Every `stride`th sample of a stream. When they grow too many, every other one goes. */
 struct evidence {
 	struct inputs *inputs;
-	const struct locations *locations;
+	struct locations *locations;
 	uint64_t samples, period, stride;
 	uint64_t first_time, last_time;
 	GPtrArray *kept; /* struct kept_sample */
@@ -105,7 +105,7 @@ void say_why_empty(const struct inputs *inputs, const struct locations *location
 		say("the samples are all of waiting, or hold no branches; try --wall or --no-branch-stack");
 }
 
-struct evidence *evidence_create(struct inputs *inputs, const struct locations *locations)
+struct evidence *evidence_create(struct inputs *inputs, struct locations *locations)
 {
 	struct evidence evidence = { inputs, locations, .stride = 1, .kept = g_ptr_array_new_with_free_func(g_free) };
 
@@ -131,9 +131,12 @@ void evidence_add_sample(struct evidence *evidence, const struct stream_item *it
 	evidence->last_time = MAX(evidence->last_time, item->sample->time);
 	kept = g_malloc(sizeof(*kept) + item->depth * sizeof(location_id));
 	kept->attr = item->sample->event->attr;
-	kept->specimen = (struct specimen){ &kept->attr, item->ip, { kept->frames, item->depth, item->cut }, 1 };
+	kept->specimen = (struct specimen){ &kept->attr,
+					    locations_intern(evidence->locations, &item->ip),
+					    { kept->frames, item->depth, item->cut },
+					    1 };
 	for (size_t i = 0; i < item->depth; i++)
-		kept->frames[i] = item->stack[i];
+		kept->frames[i] = locations_intern(evidence->locations, &item->stack[i]);
 	g_ptr_array_add(evidence->kept, kept);
 	if (evidence->kept->len < KEPT_MAX)
 		return;

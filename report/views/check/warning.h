@@ -16,7 +16,7 @@ void say_why_empty(const struct inputs *inputs, const struct locations *location
 struct evidence;
 
 /** Both arguments must outlive it. */
-struct evidence *evidence_create(struct inputs *inputs, const struct locations *locations);
+struct evidence *evidence_create(struct inputs *inputs, struct locations *locations);
 void evidence_destroy(struct evidence *evidence);
 DEFINE_OWNED(evidence)
 

@@ -1,4 +1,5 @@
 #include "common/cli/escape.h"
+#include "common/cli/heap.h"
 #include "common/cli/message.h"
 #include "report/commands.h"
 #include "report/stacks/threads.h"
@@ -55,7 +56,7 @@ static void draw(struct output *output, const struct flame_opts *opts, const str
 	g_autofree node_id *new_nodes = stack_tree_add(tree, new, !old);
 	g_autofree node_id *old_nodes = old ? stack_tree_add(tree, old, false) : NULL;
 	g_autofree char *title = make_title(opts, old, new);
-	g_autofree char *lower_path = g_ascii_strdown(opts->path, -1);
+	g_autofree char *lower_path = g_ascii_strdown(opts->path ?: "", -1);
 	struct flame flame = {
 		.title = title,
 		.tree = tree,
@@ -76,12 +77,13 @@ static bool run_flame(const struct flame_opts *opts, GError **error)
 		.stacks = true,
 		.detail = DETAIL_INLINES,
 	};
+	const char *path = opts->path ?: "flame.html";
 	OWNED(selection) new = selection_load(&opts->selection, opts->old_paths, &needs, error);
 
-	if (!new || !selection_allows_output(new, opts->path, error))
+	if (!new || !selection_allows_output(new, path, error))
 		return false;
 
-	OWNED(output) output = output_open(opts->path, error);
+	OWNED(output) output = output_open(path, error);
 
 	if (!output)
 		return false;
@@ -89,6 +91,9 @@ static bool run_flame(const struct flame_opts *opts, GError **error)
 	if (!output_finish(output, error))
 		return false;
 	selection_warn(new, &opts->selection);
+	if (!opts->path && !opts->selection.input.quiet)
+		say("wrote %s", path);
+	exit_without_freeing();
 	return true;
 }
 
@@ -111,14 +116,8 @@ int flame_command(int argc, char **argv)
 
 	cli_parse(&command, argc, argv);
 
-	bool names_output = opts.path;
-
-	opts.path = opts.path ?: "flame.html";
-
 	int status = run_flame(&opts, &error) ? EXIT_SUCCESS : say_error(error);
 
-	if (status == EXIT_SUCCESS && !names_output && !opts.selection.input.quiet)
-		say("wrote %s", opts.path);
 	g_clear_pointer(&opts.old_paths, g_ptr_array_unref);
 	input_opts_deinit(&opts.selection.input);
 	return status;

@@ -1,3 +1,4 @@
+#include "common/cli/heap.h"
 #include "common/cli/message.h"
 #include "report/commands.h"
 #include "report/views/check/warning.h"
@@ -101,7 +102,7 @@ struct script {
 
 static bool print_items(struct script *script, struct stream *stream, struct printer *printer, GError **error)
 {
-	OWNED(weaver) weaver = weaver_create(script->locations, script->output);
+	OWNED(weaver) weaver = weaver_create(script->output);
 
 	for (const struct stream_item *item; !weaver->has_stopped && (item = stream_next(stream));) {
 		if (printer->layouts->len != printer->header->events->len && !printer_learn_events(printer, error))
@@ -127,7 +128,7 @@ static bool print_recording(struct script *script, size_t index, GError **error)
 	struct stream_opts stream_opts = stream_opts_for(opts);
 	OWNED(stream) stream = stream_open(script->inputs, index, script->locations, &stream_opts, error);
 	OWNED(printer)
-	printer = stream ? printer_create(&opts->printer, script->inputs, stream, script->locations, error) : NULL;
+	printer = stream ? printer_create(&opts->printer, script->inputs, stream, error) : NULL;
 
 	if (!printer)
 		return false;
@@ -157,6 +158,7 @@ static bool print_samples(const struct script_opts *opts, struct inputs *inputs,
 		say_why_empty(inputs, locations, &script.losses);
 	else if (was_read)
 		warn_if_stream_distorted(evidence, &script.losses);
+	exit_without_freeing();
 	return true;
 }
 

@@ -1,3 +1,4 @@
+#include "format/nanoseconds.h"
 #include "report/views/raw/data_source.h"
 #include "report/views/raw/names.h"
 #include "report/views/raw/records.h"
@@ -6,6 +7,8 @@
 #include <inttypes.h>
 
 #define ID_WIDTH 7
+#define SECONDS_WIDTH 5
+#define PERIOD_WIDTH 10
 #define VALUE_WIDTH 16
 #define FLAGS_WIDTH 24
 
@@ -23,7 +26,7 @@ struct origin {
 	const struct record *record;
 };
 
-static void print_misc(const struct record *record, GString *out)
+static G_GNUC_NO_INLINE void print_misc(const struct record *record, GString *out)
 {
 	static const char *const modes[PERF_RECORD_MISC_CPUMODE_MASK + 1] = { "", "K", "U", "H", "G", "g", "", "" };
 	bool is_switch = record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE;
@@ -40,7 +43,16 @@ static void print_misc(const struct record *record, GString *out)
 	text_repeat(out, ' ', 6 - (ptrdiff_t)(out->len - start));
 }
 
-static void print_time(struct printer *printer, uint64_t time, GString *out)
+static G_GNUC_NO_INLINE void print_seconds(struct printer *printer, uint64_t seconds, GString *out)
+{
+	size_t start = out->len;
+
+	text_unsigned(out, seconds, SECONDS_WIDTH);
+	text_char(out, '.');
+	text_remember(out, start, &printer->seconds, seconds);
+}
+
+static inline void print_time(struct printer *printer, uint64_t time, GString *out)
 {
 	uint64_t shown = time;
 
@@ -51,10 +63,11 @@ static void print_time(struct printer *printer, uint64_t time, GString *out)
 		shown -= MIN(printer->previous_time ?: time, time);
 		printer->previous_time = time;
 	}
+	if (!text_recall(out, &printer->seconds, shown / NS_PER_SECOND))
+		print_seconds(printer, shown / NS_PER_SECOND, out);
+	text_six_digits(out, shown % NS_PER_SECOND / NS_PER_US);
 	if (printer->opts->nanoseconds)
-		text_fixed(out, shown, 9, 15);
-	else
-		text_fixed(out, shown / 1000, 6, 12);
+		text_unsigned_zeros(out, shown % NS_PER_US, 3);
 	text_string(out, ": ");
 }
 
@@ -70,8 +83,8 @@ static void print_cpu(int32_t cpu, bool latency, GString *out)
 	text_string(out, "] ");
 }
 
-static void print_task(const struct printer *printer, const struct event_layout *layout, const struct origin *origin,
-		       GString *out)
+static G_GNUC_NO_INLINE void print_task(const struct printer *printer, const struct event_layout *layout,
+					const struct origin *origin, GString *out)
 {
 	field_set fields = layout->fields;
 
@@ -103,9 +116,7 @@ static inline void print_remembered_task(struct printer *printer, const struct e
 
 	if (G_LIKELY(label->layout == layout && label->comm == origin->comm && label->pid == origin->pid &&
 		     label->tid == origin->tid && label->cpu == origin->cpu)) {
-		/* A copy of constant size is a few instructions. */
-		text_end_at(out, (char *)memcpy(text_room(out, sizeof(label->text)), label->text, sizeof(label->text)) +
-					 label->size);
+		text_short_copy(out, label->text, sizeof(label->text), label->size);
 		return;
 	}
 	print_task(printer, layout, origin, out);
@@ -115,8 +126,8 @@ static inline void print_remembered_task(struct printer *printer, const struct e
 	memcpy(label->text, out->str + start, label->size);
 }
 
-static void print_origin(struct printer *printer, const struct event_layout *layout, const struct origin *origin,
-			 GString *out)
+static inline __attribute__((always_inline)) void
+print_origin(struct printer *printer, const struct event_layout *layout, const struct origin *origin, GString *out)
 {
 	field_set fields = layout->fields;
 
@@ -145,8 +156,8 @@ static void print_data_source(struct printer *printer, uint64_t source, GString 
 	text_repeat(out, ' ', printer->data_source_width - (out->len - start));
 }
 
-static void print_memory_fields(struct printer *printer, const struct event_layout *layout, const struct sample *sample,
-				struct weft *weft)
+static G_GNUC_NO_INLINE void print_memory_fields(struct printer *printer, const struct event_layout *layout,
+						 const struct sample *sample, struct weft *weft)
 {
 	GString *out = weft->text;
 	field_set fields = layout->fields;
@@ -154,8 +165,11 @@ static void print_memory_fields(struct printer *printer, const struct event_layo
 
 	if (fields & FIELD_ADDR)
 		text_hex(out, sample->addr, VALUE_WIDTH);
-	if (layout->data)
-		weft_add_place(weft, layout->data, stream_locate(printer->stream, sample->addr), 0);
+	if (layout->data) {
+		struct located data = stream_locate(printer->stream, sample->addr);
+
+		weft_add_place(weft, layout->data, &data, 0);
+	}
 	if (fields & FIELD_DATA_SRC)
 		print_data_source(printer, sample->data_src, out);
 	if (fields & FIELD_WEIGHT)
@@ -178,7 +192,7 @@ static void print_chain(struct places *places, const struct stream_item *item, s
 		const struct chain_frame *frame = &item->frames[i];
 		uint64_t lookup_addr = chain_lookup_addr(frame);
 		uint64_t addr = item->unwound && frame->mode == MODE_USER ? lookup_addr : frame->runtime_addr;
-		struct gap *gap = weft_add_place(weft, places, item->stack[i], addr);
+		struct gap *gap = weft_add_place(weft, places, &item->stack[i], addr);
 
 		gap->is_return = addr != lookup_addr;
 		gap->continues_chain = i > 0;
@@ -224,15 +238,15 @@ static void print_branch_end(struct printer *printer, const struct event_layout 
 {
 	bool as_address = layout->fields & FIELD_BRSTACK,
 	     as_offset = !as_address && !(layout->fields & FIELD_BRSTACKSYM);
-	location_id location = layout->branches || as_offset ? stream_locate(printer->stream, addr) : 0;
-	const struct located *located = as_offset ? locations_at(printer->locations, location) : NULL;
+	struct located located =
+		layout->branches || as_offset ? stream_locate(printer->stream, addr) : (struct located){ 0 };
 
 	if (as_address || as_offset) {
 		text_string(weft->text, "0x");
-		text_hex(weft->text, located ? offset_in_object(located, addr) : addr, 0);
+		text_hex(weft->text, as_offset ? offset_in_object(&located, addr) : addr, 0);
 	}
 	if (layout->branches)
-		weft_add_place(weft, layout->branches, location, 0);
+		weft_add_place(weft, layout->branches, &located, 0);
 	text_char(weft->text, '/');
 }
 
@@ -260,8 +274,8 @@ static void print_branches(struct printer *printer, const struct event_layout *l
 	}
 }
 
-static void print_trailing_fields(struct printer *printer, const struct event_layout *layout,
-				  const struct sample *sample, struct weft *weft)
+static G_GNUC_NO_INLINE void print_trailing_fields(struct printer *printer, const struct event_layout *layout,
+						   const struct sample *sample, struct weft *weft)
 {
 	GString *out = weft->text;
 	field_set fields = layout->fields;
@@ -306,11 +320,26 @@ static void print_payload(struct printer *printer, const struct event_layout *la
 	}
 }
 
+static void print_period_and_event(struct event_layout *layout, uint64_t period, GString *out)
+{
+	size_t start = out->len;
+
+	if (layout->fields & FIELD_PERIOD) {
+		text_unsigned(out, period, PERIOD_WIDTH);
+		text_char(out, ' ');
+	}
+	if (layout->fields & FIELD_EVENT)
+		text_bytes(out, layout->name->str, layout->name->len);
+	/* A timer's period is always the same. A counter's never is, and would be copied in vain. */
+	if (!layout->period.size)
+		text_remember(out, start, &layout->period, period);
+}
+
 void printer_print_sample(struct printer *printer, const struct stream_item *item, struct weft *weft)
 {
 	GString *out = weft->text;
 	const struct sample *sample = item->sample;
-	const struct event_layout *layout = printer_layout(printer, sample->event);
+	struct event_layout *layout = printer_layout(printer, sample->event);
 	struct origin origin = {
 		item->thread->comm, sample->pid, sample->tid, sample->cpu, sample->time, item->record
 	};
@@ -319,12 +348,8 @@ void printer_print_sample(struct printer *printer, const struct stream_item *ite
 	if (!fields)
 		return;
 	print_origin(printer, layout, &origin, out);
-	if (fields & FIELD_PERIOD) {
-		text_unsigned(out, sample->period, 10);
-		text_char(out, ' ');
-	}
-	if (fields & FIELD_EVENT)
-		text_bytes(out, layout->name->str, layout->name->len);
+	if (!text_recall(out, &layout->period, sample->period))
+		print_period_and_event(layout, sample->period, out);
 	if (fields & FIELD_FLAGS)
 		text_repeat(out, ' ', FLAGS_WIDTH);
 	if (sample->raw.size)
@@ -334,7 +359,7 @@ void printer_print_sample(struct printer *printer, const struct stream_item *ite
 	if (layout->shows_chain || (layout->frames && item->depth))
 		print_chain(layout->frames, item, weft);
 	else if (layout->ip)
-		weft_add_place(weft, layout->ip, item->ip, sample->ip);
+		weft_add_place(weft, layout->ip, &item->ip, sample->ip);
 	if (fields & TRAILING_FIELDS)
 		print_trailing_fields(printer, layout, sample, weft);
 	text_char(out, '\n');

@@ -2,17 +2,14 @@
 
 #include "common/cli/escape.h"
 #include "common/objects/path_text.h"
-
-#define ADDRESS_WIDTH 16
-#define CHUNK_SIZE (256 << 10)
+#include "format/put.h"
 
 struct places *places_create(struct symbolizer *symbolizer, const struct place_style *style)
 {
 	struct places *places = g_new(struct places, 1);
 
 	*places = (struct places){ *style, symbolizer };
-	places->texts = g_string_chunk_new(CHUNK_SIZE);
-	places->scratch = g_string_new(NULL);
+	places->texts = g_string_sized_new(GROWING_ROOM);
 	return places;
 }
 
@@ -20,9 +17,11 @@ void places_destroy(struct places *places)
 {
 	if (!places)
 		return;
-	g_free(places->known);
-	g_string_chunk_free(places->texts);
-	g_string_free(places->scratch, TRUE);
+	for (size_t i = 0; i < places->paths.capacity; i++)
+		g_free(places->paths.slots[i].value);
+	id_map_deinit(&places->paths);
+	pair_table_deinit(&places->known);
+	g_string_free(places->texts, TRUE);
 	g_free(places);
 }
 
@@ -32,12 +31,26 @@ static void print_offset(GString *out, uint64_t offset)
 	text_hex(out, offset, 0);
 }
 
-static void print_object(GString *out, struct location shown, bool with_offset)
+static void print_path(struct places *places, const struct object *object)
+{
+	const char *path = id_map_get(&places->paths, object->id);
+	size_t start = places->texts->len;
+
+	if (path) {
+		text_string(places->texts, path);
+		return;
+	}
+	object_path_describe(places->texts, object);
+	id_map_set(&places->paths, object->id, g_strdup(places->texts->str + start));
+}
+
+static void print_object(struct places *places, struct location shown, bool with_offset)
 {
 	enum object_kind kind = shown.object->kind;
+	GString *out = places->texts;
 
 	text_string(out, " (");
-	object_path_describe(out, shown.object);
+	print_path(places, shown.object);
 	if (with_offset && kind != OBJECT_UNKNOWN && kind != OBJECT_KERNEL && kind != OBJECT_MODULE)
 		print_offset(out, shown.offset);
 	text_char(out, ')');
@@ -45,7 +58,7 @@ static void print_object(GString *out, struct location shown, bool with_offset)
 
 static void print_source_line(const struct places *places, struct location shown, const struct frame *frame)
 {
-	GString *out = places->scratch;
+	GString *out = places->texts;
 
 	if (shown.object->kind == OBJECT_UNKNOWN)
 		return;
@@ -67,16 +80,16 @@ static void print_source_line(const struct places *places, struct location shown
 }
 
 /* An inlined function has no start of its own, so its offset is that within the real one. */
-static void print_frame(const struct places *places, struct location shown, const struct frame *frame,
+static void print_frame(struct places *places, struct location shown, const struct frame *frame,
 			const struct function *real)
 {
 	field_set fields = places->style.fields;
-	GString *out = places->scratch;
+	GString *out = places->texts;
 	bool is_inlined = frame->function != real;
 
 	if (fields & FIELD_IP) {
 		text_char(out, places->style.is_frame ? '\t' : ' ');
-		text_repeat(out, ' ', ADDRESS_WIDTH);
+		text_hex(out, 0, HEX_COLUMN_WIDTH);
 	}
 	if (fields & FIELD_SYM) {
 		text_string(out, places->style.is_bare ? "" : " ");
@@ -85,7 +98,7 @@ static void print_frame(const struct places *places, struct location shown, cons
 			print_offset(out, shown.offset - real->start);
 	}
 	if (fields & FIELD_DSO && !is_inlined)
-		print_object(out, shown, fields & FIELD_DSOFF);
+		print_object(places, shown, fields & FIELD_DSOFF);
 	if (fields & FIELD_SRCLINE)
 		print_source_line(places, shown, frame);
 	if (is_inlined)
@@ -103,7 +116,8 @@ static bool is_last_symbol(const struct places *places, const struct function *f
 						NULL);
 }
 
-static struct place describe(struct places *places, struct location location, bool is_return)
+/* Appends the text, and sets the flags of @place. */
+static void describe(struct places *places, struct location location, bool is_return, struct place *place)
 {
 	const struct place_style *style = &places->style;
 	enum symbol_detail detail = style->fields & FIELD_SRCLINE ? DETAIL_LINES
@@ -113,7 +127,6 @@ static struct place describe(struct places *places, struct location location, bo
 	struct frame frames[FRAMES_MAX];
 	size_t count = needs_names ? symbolizer_lookup(places->symbolizer, location, detail, frames) : 0;
 	struct location shown = { location.object, location.offset + is_return };
-	struct place place = { 0 };
 
 	if (!count)
 		frames[count++] = (struct frame){ 0 };
@@ -124,48 +137,41 @@ static struct place describe(struct places *places, struct location location, bo
 		frames[0].function = real;
 		count = 1;
 	}
-	g_string_truncate(places->scratch, 0);
-	for (size_t i = 0; i < count && !place.ends_chain; i++) {
+	place->has_inlines = count > 1;
+	for (size_t i = 0; i < count && !place->ends_chain; i++) {
 		print_frame(places, shown, &frames[i], real);
-		place.ends_chain = is_last_symbol(places, frames[i].function);
+		place->ends_chain = is_last_symbol(places, frames[i].function);
 	}
-	place.size = places->scratch->len;
-	place.text = g_string_chunk_insert_len(places->texts, places->scratch->str, place.size);
-	return place;
+}
+
+place_id places_add(struct places *places, const struct place_key *key)
+{
+	size_t start = round_up(places->texts->len, _Alignof(struct place)),
+	       text_start = start + offsetof(struct place, text);
+	place_id id = start / _Alignof(struct place);
+
+	if (start / _Alignof(struct place) >= UINT32_MAX)
+		g_error("the names of the distinct places take more than 32 GB");
+	text_extend(places->texts, text_start - places->texts->len);
+
+	struct place place = { 0 };
+
+	describe(places, (struct location){ key->object, key->offset }, key->is_return, &place);
+	place.size = places->texts->len - text_start;
+	memcpy(places_at(places, id), &place, offsetof(struct place, text));
+	pair_table_put(&places->known, key->offset, place_key_owner(key), id);
+	return id;
 }
 
 /* Each process may have a location at another address. Names are escaped, so a tab starts a frame. */
-static void write_address(struct places *places, struct place *place)
+void place_move(struct place *place, uint64_t shown_addr)
 {
 	char *end = place->text + place->size;
 
-	places->scratch->len = 0;
-	text_hex(places->scratch, place->shown_addr, ADDRESS_WIDTH);
-	for (char *line = place->text; line; line = memchr(line + 1, '\t', end - line - 1))
-		memcpy(line + 1, places->scratch->str, ADDRESS_WIDTH);
-}
-
-const struct place *places_make(struct places *places, const struct located *located, location_id location,
-				bool is_return, uint64_t shown_addr)
-{
-	size_t index = 2 * (size_t)location + is_return;
-
-	if (index >= places->known_count) {
-		size_t count = index + index / 2 + 1024;
-
-		places->known = g_renew(struct place, places->known, count);
-		memset(places->known + places->known_count, 0, (count - places->known_count) * sizeof(struct place));
-		places->known_count = count;
-	}
-
-	struct place *place = &places->known[index];
-
-	if (!place->text)
-		*place = describe(places, located_location(located), is_return);
 	place->shown_addr = shown_addr;
-	if (places->style.fields & FIELD_IP)
-		write_address(places, place);
-	return place;
+	hex_column(place->text + 1, shown_addr);
+	for (char *line = place->text; place->has_inlines && (line = memchr(line + 1, '\t', end - line - 1));)
+		memcpy(line + 1, place->text + 1, HEX_COLUMN_WIDTH);
 }
 
 void places_print_cut(const struct places *places, GString *out)

@@ -15,48 +15,68 @@ struct place_style {
 	GPtrArray *last_symbols; /* char *; a call chain ends at one of them. May be NULL. */
 };
 
+typedef uint32_t place_id;
+
 struct place {
-	char *text;	     /* NULL until it is first shown */
 	uint64_t shown_addr; /* the one in the text */
 	uint32_t size;
 	bool ends_chain;
+	bool has_inlines; /* and so more addresses than the first */
+	char text[];
 };
 
 struct places {
 	struct place_style style;
 	struct symbolizer *symbolizer;
-	struct place *known; /* two for each location: as itself, and as the return address that follows it */
-	size_t known_count;
-	GStringChunk *texts;
-	GString *scratch;
+	struct pair_table known; /* gives where in `texts` a place is, in units of its alignment */
+	GString *texts;
+	struct id_map paths; /* by object id, escaped */
+};
+
+/** A location as itself, or as the return address that follows it. */
+struct place_key {
+	const struct object *object;
+	uint64_t offset;
+	bool is_return;
 };
 
 struct places *places_create(struct symbolizer *symbolizer, const struct place_style *style);
 void places_destroy(struct places *places);
 
-/** NULL, or a place without text, if it has not been shown yet. */
-static inline const struct place *places_peek(const struct places *places, location_id location, bool is_return)
+static inline uint32_t place_key_owner(const struct place_key *key)
 {
-	size_t index = 2 * (size_t)location + is_return;
-
-	return index < places->known_count ? &places->known[index] : NULL;
+	return 2 * key->object->id + key->is_return;
 }
 
-/** The slow half of places_print(). */
-const struct place *places_make(struct places *places, const struct located *located, location_id location,
-				bool is_return, uint64_t shown_addr);
-
-/**
- * Append the place of @locations[@location], and return whether it ends a call chain.
- * With @is_return, offsets count to the address after it.
- */
-static inline bool places_print(struct places *places, const struct located *locations, location_id location,
-				bool is_return, uint64_t shown_addr, GString *out)
+static inline void places_prefetch(const struct places *places, const struct place_key *key)
 {
-	const struct place *place = places_peek(places, location, is_return);
+	pair_table_prefetch(&places->known, key->offset, place_key_owner(key));
+}
 
-	if (G_UNLIKELY(!place || !place->text || place->shown_addr != shown_addr))
-		place = places_make(places, &locations[location], location, is_return, shown_addr);
+/* The slow halves of the functions below. */
+place_id places_add(struct places *places, const struct place_key *key);
+void place_move(struct place *place, uint64_t shown_addr);
+
+static inline place_id places_find(struct places *places, const struct place_key *key)
+{
+	place_id id = pair_table_find(&places->known, key->offset, place_key_owner(key));
+
+	return G_LIKELY(id != UINT32_MAX) ? id : places_add(places, key);
+}
+
+/** Valid until the next places_find(). */
+static inline struct place *places_at(const struct places *places, place_id id)
+{
+	return (struct place *)(places->texts->str + id * _Alignof(struct place));
+}
+
+/** Append a place, and return whether it ends a call chain. */
+static inline bool places_print(struct places *places, place_id id, uint64_t shown_addr, GString *out)
+{
+	struct place *place = places_at(places, id);
+
+	if (place->shown_addr != shown_addr && places->style.fields & FIELD_IP)
+		place_move(place, shown_addr);
 	text_bytes(out, place->text, place->size);
 	return place->ends_chain;
 }

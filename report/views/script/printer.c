@@ -76,6 +76,7 @@ static void align_names(struct printer *printer)
 	for (unsigned i = 0; i < labels->len; i++) {
 		struct event_layout *layout = printer->layouts->pdata[i];
 
+		layout->period.size = 0;
 		g_string_printf(layout->name, "%*s: ", (int)width, (char *)labels->pdata[i]);
 	}
 }
@@ -111,11 +112,11 @@ static void layout_free(void *data)
 }
 
 struct printer *printer_create(const struct printer_opts *opts, struct inputs *inputs, struct stream *stream,
-			       const struct locations *locations, GError **error)
+			       GError **error)
 {
 	OWNED(printer) printer = g_new(struct printer, 1);
 
-	*printer = (struct printer){ opts, inputs, stream, reader_header(stream_reader(stream)), locations };
+	*printer = (struct printer){ opts, inputs, stream, reader_header(stream_reader(stream)) };
 	printer->tracepoints = tracepoints_create(printer->header, stream_name_kernel_address, stream);
 	printer->layouts = g_ptr_array_new_with_free_func(layout_free);
 	printer->place_tables = g_ptr_array_new_with_free_func((GDestroyNotify)places_destroy);

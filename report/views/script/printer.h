@@ -19,7 +19,8 @@ struct printer_opts {
 /** How one event's samples are printed. */
 struct event_layout {
 	field_set fields;
-	GString *name; /* padded to the longest, with its colon */
+	GString *name;		 /* padded to the longest, with its colon */
+	struct text_memo period; /* and the name after it */
 	bool shows_chain;
 	struct places *frames, *ip, *data, *branches; /* NULL where the fields have no use for them */
 	struct payload_type *payload_type;
@@ -41,27 +42,27 @@ struct printer {
 	struct inputs *inputs;
 	struct stream *stream;
 	const struct header *header;
-	const struct locations *locations;
 	struct tracepoints *tracepoints;
 	GPtrArray *layouts;	 /* struct event_layout, by the event's index */
 	GPtrArray *place_tables; /* struct places, which layouts share */
 	struct clock_reference clock;
 	uint16_t elf_machine;
 	uint64_t first_time, previous_time;
+	struct text_memo seconds;
 	size_t data_source_width;		    /* the widest so far */
 	struct task_label task_labels[TASK_LABELS]; /* the latest, by hash */
 };
 
 /** Fails if an event lacks a field that the user named. The arguments must outlive it. */
 struct printer *printer_create(const struct printer_opts *opts, struct inputs *inputs, struct stream *stream,
-			       const struct locations *locations, GError **error);
+			       GError **error);
 void printer_destroy(struct printer *printer);
 DEFINE_OWNED(printer)
 
 /** Lay out the events that the header has gained, as a pipe's may at any time. */
 bool printer_learn_events(struct printer *printer, GError **error);
 
-static inline const struct event_layout *printer_layout(const struct printer *printer, const struct event *event)
+static inline struct event_layout *printer_layout(const struct printer *printer, const struct event *event)
 {
 	return printer->layouts->pdata[event->index];
 }

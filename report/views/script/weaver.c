@@ -1,16 +1,17 @@
 #include "report/views/script/weaver.h"
 
+#include "format/prefetch.h"
 #include "report/output/relay.h"
 
 #define WEFTS_MAX 48
-#define LOOKAHEAD 8
+#define LOOKAHEAD 16
+#define USUAL_PLACE_LINES 3 /* of the cache */
 
 static void *weft_create(void)
 {
 	struct weft *weft = g_new0(struct weft, 1);
 
 	weft->text = g_string_new(NULL);
-	weft->new_locations = g_array_new(FALSE, FALSE, sizeof(struct located));
 	return weft;
 }
 
@@ -19,7 +20,6 @@ static void weft_destroy(void *data)
 	struct weft *weft = data;
 
 	g_string_free(weft->text, TRUE);
-	g_array_unref(weft->new_locations);
 	g_free(weft->gaps);
 	g_free(weft);
 }
@@ -30,12 +30,12 @@ void weft_grow(struct weft *weft)
 	weft->gaps = g_renew(struct gap, weft->gaps, weft->gap_room);
 }
 
-struct weaver *weaver_create(const struct locations *locations, struct output *output)
+struct weaver *weaver_create(struct output *output)
 {
 	struct weaver *weaver = g_new(struct weaver, 1);
 
-	*weaver = (struct weaver){ weft_create(), locations, .output = output };
-	weaver->known_locations = g_array_new(FALSE, FALSE, sizeof(struct located));
+	*weaver = (struct weaver){ weft_create(), .output = output };
+	weaver->place_ids = g_array_new(FALSE, FALSE, sizeof(place_id));
 	return weaver;
 }
 
@@ -45,29 +45,46 @@ void weaver_destroy(struct weaver *weaver)
 		return;
 	relay_destroy(weaver->relay);
 	weft_destroy(weaver->weft);
-	g_array_unref(weaver->known_locations);
+	g_array_unref(weaver->place_ids);
 	g_free(weaver);
 }
 
-/* A place is two cache misses away: its entry, and then its text. */
-static inline void look_ahead(const struct weft *weft, size_t index)
+static inline struct place_key key_of(const struct gap *gap)
 {
-	if (index + 2 * LOOKAHEAD >= weft->gap_count)
+	return (struct place_key){ gap->object, gap->offset, gap->is_return };
+}
+
+/* A place is two cache misses away: its entry, and then its text. Each has a pass that looks ahead for it. */
+static const place_id *find_places(struct weaver *weaver, const struct weft *weft)
+{
+	place_id *ids = (place_id *)g_array_set_size(weaver->place_ids, weft->gap_count)->data;
+
+	for (size_t i = 0; i < weft->gap_count; i++) {
+		const struct gap *gap = &weft->gaps[i], *ahead = &weft->gaps[MIN(i + LOOKAHEAD, weft->gap_count - 1)];
+		struct place_key key = key_of(gap), key_ahead = key_of(ahead);
+
+		if (ahead->kind == GAP_PLACE)
+			places_prefetch(ahead->places, &key_ahead);
+		if (gap->kind == GAP_PLACE)
+			ids[i] = places_find(gap->places, &key);
+	}
+	return ids;
+}
+
+static inline void prefetch_text(const struct weft *weft, const place_id *ids, size_t index)
+{
+	if (index >= weft->gap_count || weft->gaps[index].kind != GAP_PLACE)
 		return;
 
-	const struct gap *near = &weft->gaps[index + LOOKAHEAD], *far = near + LOOKAHEAD;
-	const struct place *place =
-		near->kind == GAP_PLACE ? places_peek(near->places, near->location, near->is_return) : NULL;
+	const char *place = (const char *)places_at(weft->gaps[index].places, ids[index]);
 
-	if (place)
-		__builtin_prefetch(place->text);
-	if (far->kind == GAP_PLACE)
-		__builtin_prefetch(places_peek(far->places, far->location, far->is_return));
+	for (size_t line = 0; line < USUAL_PLACE_LINES; line++)
+		prefetch(place + line * CACHE_LINE_SIZE);
 }
 
 static void fill_gaps(struct weaver *weaver, const struct weft *weft)
 {
-	const struct located *locations = (const struct located *)weaver->known_locations->data;
+	const place_id *ids = find_places(weaver, weft);
 	struct output *output = weaver->output;
 	bool chain_has_ended = false;
 	size_t done = 0;
@@ -75,14 +92,13 @@ static void fill_gaps(struct weaver *weaver, const struct weft *weft)
 	for (size_t i = 0; i < weft->gap_count; i++) {
 		const struct gap *gap = &weft->gaps[i];
 
-		look_ahead(weft, i);
+		prefetch_text(weft, ids, i + LOOKAHEAD);
 		text_bytes(output->text, weft->text->str + done, gap->position - done);
 		done = gap->position;
 		if (gap->continues_chain && chain_has_ended)
 			continue;
 		if (gap->kind == GAP_PLACE) {
-			chain_has_ended = places_print(gap->places, locations, gap->location, gap->is_return,
-						       gap->shown_addr, output->text);
+			chain_has_ended = places_print(gap->places, ids[i], gap->shown_addr, output->text);
 		} else if (gap->kind == GAP_CUT) {
 			places_print_cut(gap->places, output->text);
 		} else {
@@ -102,24 +118,11 @@ static bool weave(void *context, void *block)
 	struct weaver *weaver = context;
 	struct weft *weft = block;
 
-	g_array_append_vals(weaver->known_locations, weft->new_locations->data, weft->new_locations->len);
 	if (!weaver->output->closed)
 		fill_gaps(weaver, weft);
-	g_array_set_size(weft->new_locations, 0);
 	g_string_truncate(weft->text, 0);
 	weft->gap_count = 0;
 	return !weaver->output->closed;
-}
-
-static void attach_new_locations(struct weaver *weaver)
-{
-	size_t count = locations_count(weaver->locations);
-
-	if (count > weaver->locations_sent)
-		g_array_append_vals(weaver->weft->new_locations,
-				    locations_at(weaver->locations, weaver->locations_sent),
-				    count - weaver->locations_sent);
-	weaver->locations_sent = count;
 }
 
 void weaver_send(struct weaver *weaver)
@@ -129,7 +132,6 @@ void weaver_send(struct weaver *weaver)
 	if (!weaver->relay)
 		weaver->relay =
 			relay_create(&(struct relay_opts){ weaver, weft_create, weft_destroy, weave, WEFTS_MAX });
-	attach_new_locations(weaver);
 	weaver->weft = relay_exchange(weaver->relay, weaver->weft);
 	relay_claim(weaver->weft->text->str, MIN(text_size, weaver->weft->text->allocated_len));
 	relay_claim(weaver->weft->gaps, MIN(gap_count, weaver->weft->gap_room) * sizeof(struct gap));
@@ -139,7 +141,6 @@ void weaver_send(struct weaver *weaver)
 void weaver_flush(struct weaver *weaver)
 {
 	g_clear_pointer(&weaver->relay, relay_destroy);
-	attach_new_locations(weaver);
 	weave(weaver, weaver->weft);
 	output_flush(weaver->output);
 }

@@ -26,9 +26,10 @@ struct gap {
 		uint64_t shown_addr;
 		size_t payload_size;
 	};
+	const struct object *object;
+	uint64_t offset;
 	uint32_t position; /* in the text */
-	location_id location;
-	enum gap_kind kind;
+	uint8_t kind;	   /* enum gap_kind */
 	bool is_return;
 	bool continues_chain; /* it is left out if the place before it ended the chain */
 };
@@ -37,23 +38,20 @@ struct weft {
 	GString *text;
 	struct gap *gaps;
 	size_t gap_count, gap_room;
-	GArray *new_locations; /* struct located, since the weft before */
 };
 
 struct weaver {
-	struct weft *weft; /* the one being filled */
-	const struct locations *locations;
-	size_t locations_sent;
+	struct weft *weft;   /* the one being filled */
 	struct relay *relay; /* NULL until there is enough to share */
 	bool has_stopped;    /* the output takes no more */
 
 	/* The second thread's. */
 	struct output *output;
-	GArray *known_locations;
+	GArray *place_ids; /* beside the gaps of a weft */
 };
 
 /** Nothing else may use @output, or the places and tracepoints of gaps, until weaver_flush() has returned. */
-struct weaver *weaver_create(const struct locations *locations, struct output *output);
+struct weaver *weaver_create(struct output *output);
 void weaver_destroy(struct weaver *weaver);
 DEFINE_OWNED(weaver)
 
@@ -77,13 +75,14 @@ static inline struct gap *weft_add_gap(struct weft *weft, enum gap_kind kind)
 	return gap;
 }
 
-static inline struct gap *weft_add_place(struct weft *weft, struct places *places, location_id location,
+static inline struct gap *weft_add_place(struct weft *weft, struct places *places, const struct located *located,
 					 uint64_t shown_addr)
 {
 	struct gap *gap = weft_add_gap(weft, GAP_PLACE);
 
 	gap->places = places;
-	gap->location = location;
+	gap->object = *(const struct object *const volatile *)&located->object;
+	gap->offset = located->offset;
 	gap->shown_addr = shown_addr;
 	return gap;
 }

@@ -1,5 +1,7 @@
 #include "report/views/table/call_tree.h"
 
+#include "format/prefetch.h"
+
 #define STRANDS_AHEAD 16
 
 /* The strands that share their next frame. */
@@ -20,6 +22,7 @@ struct call_trees {
 	ptrdiff_t direction; /* through a chain, which is leaf first */
 	size_t *starts;	     /* of each entry's strands, by id, and then the end */
 	struct strand *strands;
+	bool borrows;		  /* those two */
 	uint32_t *group_of_frame; /* plus one; zero between calls */
 	GArray *groups, *scratch;
 };
@@ -60,7 +63,7 @@ static GArray *find_strands(const struct call_trees *trees, uint64_t least_perio
 			g_array_append_vals(found, &(struct found){ chain.self, index, 0 }, 1);
 		for (uint32_t skipped = 0; histogram->opts.children && skipped < chain.count; skipped++) {
 			uint32_t step = chain.steps[trees->direction > 0 ? skipped : chain.count - 1 - skipped];
-			uint32_t place = histogram_step(histogram, step)->place;
+			uint32_t place = histogram_step(histogram, step).place;
 
 			if (place == NO_ID || marks[place] > index || place == by_id[chain.self]->place)
 				continue;
@@ -75,6 +78,16 @@ static GArray *find_strands(const struct call_trees *trees, uint64_t least_perio
 	return found;
 }
 
+static void make_scratch(struct call_trees *trees)
+{
+	const struct histogram *histogram = trees->histogram;
+
+	trees->group_of_frame =
+		g_new0(uint32_t, MAX(labels_count(histogram->keys.labels), histogram_step_count(histogram)));
+	trees->groups = g_array_new(FALSE, FALSE, sizeof(struct group));
+	trees->scratch = g_array_new(FALSE, FALSE, sizeof(struct sorted_strand));
+}
+
 struct call_trees *call_trees_create(const struct histogram *histogram, bool callers_first, uint64_t least_period)
 {
 	struct call_trees *trees = g_new0(struct call_trees, 1);
@@ -82,9 +95,7 @@ struct call_trees *call_trees_create(const struct histogram *histogram, bool cal
 
 	trees->histogram = histogram;
 	trees->direction = callers_first ? -1 : 1;
-	trees->group_of_frame = g_new0(uint32_t, MAX(labels_count(histogram->keys.labels), histogram->steps->len));
-	trees->groups = g_array_new(FALSE, FALSE, sizeof(struct group));
-	trees->scratch = g_array_new(FALSE, FALSE, sizeof(struct sorted_strand));
+	make_scratch(trees);
 
 	g_autoptr(GArray) all = find_strands(trees, least_period);
 	const struct found *found = (const struct found *)all->data;
@@ -106,12 +117,23 @@ struct call_trees *call_trees_create(const struct histogram *histogram, bool cal
 	return trees;
 }
 
+struct call_trees *call_trees_share(const struct call_trees *trees)
+{
+	struct call_trees *shared = g_memdup2(trees, sizeof(*trees));
+
+	shared->borrows = true;
+	make_scratch(shared);
+	return shared;
+}
+
 void call_trees_destroy(struct call_trees *trees)
 {
 	if (!trees)
 		return;
-	g_free(trees->starts);
-	g_free(trees->strands);
+	if (!trees->borrows) {
+		g_free(trees->starts);
+		g_free(trees->strands);
+	}
 	g_free(trees->group_of_frame);
 	g_array_unref(trees->groups);
 	g_array_unref(trees->scratch);
@@ -132,7 +154,7 @@ struct call_node call_trees_root(struct call_trees *trees, const struct entry *e
 
 static uint32_t frame_at(const struct call_trees *trees, const uint32_t *step)
 {
-	return histogram_step(trees->histogram, *step)->frame;
+	return histogram_step(trees->histogram, *step).frame;
 }
 
 /* The node for a group, which takes all the frames that its @strands share, and moves them past those. */
@@ -175,7 +197,7 @@ static void group_strands(struct call_trees *trees, struct strand *strands, uint
 	for (uint32_t i = 0; i < count; i++) {
 		uint32_t frame = frame_at(trees, strands[i].next), *after = &trees->group_of_frame[frame];
 
-		__builtin_prefetch(strands[MIN(i + STRANDS_AHEAD, count - 1)].next);
+		prefetch(strands[MIN(i + STRANDS_AHEAD, count - 1)].next);
 		if (G_UNLIKELY(!*after)) {
 			groups = (struct group *)g_array_append_vals(trees->groups, &(struct group){ frame }, 1)->data;
 			*after = trees->groups->len;
@@ -217,7 +239,7 @@ GArray *call_node_children(struct call_trees *trees, const struct call_node *nod
 	return children;
 }
 
-const struct step *call_node_step(const struct call_trees *trees, const struct call_node *node, uint32_t index)
+uint32_t call_node_step(const struct call_trees *trees, const struct call_node *node, uint32_t index)
 {
-	return histogram_step(trees->histogram, node->first[trees->direction * index]);
+	return node->first[trees->direction * index];
 }

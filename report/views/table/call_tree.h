@@ -29,6 +29,8 @@ struct call_trees;
 
 /** For the entries whose weight is @least_period or more. @histogram needs `graphs`, and must outlive it. */
 struct call_trees *call_trees_create(const struct histogram *histogram, bool callers_first, uint64_t least_period);
+/** The same trees, for another thread to work on other entries. @trees must outlive it. */
+struct call_trees *call_trees_share(const struct call_trees *trees);
 void call_trees_destroy(struct call_trees *trees);
 DEFINE_OWNED(call_trees)
 
@@ -38,5 +40,5 @@ struct call_node call_trees_root(struct call_trees *trees, const struct entry *e
 /** The children of at least @least_period, heaviest first: an array of struct call_node. Once for each node. */
 GArray *call_node_children(struct call_trees *trees, const struct call_node *node, uint64_t least_period);
 
-/** @index is below node->length. */
-const struct step *call_node_step(const struct call_trees *trees, const struct call_node *node, uint32_t index);
+/** For histogram_step(). @index is below node->length. */
+uint32_t call_node_step(const struct call_trees *trees, const struct call_node *node, uint32_t index);

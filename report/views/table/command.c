@@ -1,3 +1,4 @@
+#include "common/cli/heap.h"
 #include "common/cli/message.h"
 #include "report/commands.h"
 #include "report/views/browser/browser.h"
@@ -91,6 +92,7 @@ static bool print_report(const struct settings *settings, struct inputs *inputs,
 	else if (!any_shown)
 		say_why_no_row(&report->opts);
 	warn_if_distorted(profile);
+	exit_without_freeing();
 	return true;
 }
 

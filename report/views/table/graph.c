@@ -10,7 +10,7 @@ struct graph {
 	struct call_trees *trees;
 	uint64_t total, least_period;
 	GString *prefix;	 /* what a line starts with at the present depth */
-	char **names;		 /* by step, on first use */
+	struct id_map names;	 /* by step, on first use */
 	bool starts_with_symbol; /* so a tree need not repeat it */
 };
 
@@ -28,46 +28,61 @@ struct graph *graph_create(struct histogram *histogram, const struct graph_opts 
 	if (opts->form != GRAPH_FRACTAL)
 		graph->least_period = total * MIN(opts->least_percent, 100) / 100;
 	graph->trees = call_trees_create(histogram, opts->callers_first == CHOICE_YES, graph->least_period);
-	graph->names = g_new0(char *, histogram->steps->len);
 	while (symbol && !column->key)
 		column++;
 	graph->starts_with_symbol = column == symbol;
 	return graph;
 }
 
+struct graph *graph_share(const struct graph *graph, struct output *output)
+{
+	struct graph *shared = graph ? g_memdup2(graph, sizeof(*graph)) : NULL;
+
+	if (shared) {
+		shared->output = output;
+		shared->trees = call_trees_share(graph->trees);
+		shared->prefix = g_string_new(NULL);
+		shared->names = (struct id_map){ 0 };
+	}
+	return shared;
+}
+
 void graph_destroy(struct graph *graph)
 {
 	if (!graph)
 		return;
-	for (size_t i = 0; i < graph->histogram->steps->len; i++)
-		g_free(graph->names[i]);
-	g_free(graph->names);
+	for (size_t i = 0; i < graph->names.capacity; i++)
+		g_free(graph->names.slots[i].value);
+	id_map_deinit(&graph->names);
 	call_trees_destroy(graph->trees);
 	g_string_free(graph->prefix, TRUE);
 	g_free(graph);
 }
 
-void step_append(struct histogram *histogram, const struct step *step, GString *out)
+void step_append(struct histogram *histogram, uint32_t index, GString *out)
 {
-	label_append(histogram->keys.labels, step->label, out);
-	if (histogram->opts.frames_by_line && step->label != LABEL_CUT) {
+	struct step step = histogram_step(histogram, index);
+
+	label_append(histogram->keys.labels, step.label, out);
+	if (histogram->opts.frames_by_line && step.label != LABEL_CUT) {
 		text_char(out, ' ');
-		text_string(out, site_source_line(&histogram->keys, step->site));
+		text_string(out, site_source_line(&histogram->keys, step.site));
 	}
 }
 
 static const char *name_at(struct graph *graph, const struct call_node *node, uint32_t index)
 {
-	const struct step *step = call_node_step(graph->trees, node, index);
-	char **name = &graph->names[step - histogram_step(graph->histogram, 0)];
+	uint32_t step = call_node_step(graph->trees, node, index);
+	char *name = id_map_get(&graph->names, step);
 
-	if (!*name) {
+	if (!name) {
 		GString *text = g_string_new(NULL);
 
 		step_append(graph->histogram, step, text);
-		*name = g_string_free(text, FALSE);
+		name = g_string_free(text, FALSE);
+		id_map_set(&graph->names, step, name);
 	}
-	return *name;
+	return name;
 }
 
 static void append_value(const struct graph *graph, struct weight weight, uint64_t total)
@@ -157,7 +172,8 @@ static void print_tree(struct graph *graph, const struct entry *entry, const str
 		const struct call_node *trunk = &g_array_index(children, struct call_node, 0);
 		g_autoptr(GArray) below = children_of(graph, trunk);
 		uint32_t first =
-			graph->starts_with_symbol && call_node_step(graph->trees, trunk, 0)->place == entry->place;
+			graph->starts_with_symbol &&
+			histogram_step(graph->histogram, call_node_step(graph->trees, trunk, 0)).place == entry->place;
 
 		printed = first < trunk->length || below->len;
 		if (first < trunk->length) {
@@ -231,8 +247,13 @@ static void print_list(struct graph *graph, const struct call_node *root)
 
 void graph_print(struct graph *graph, const struct entry *entry)
 {
+	uint64_t period = histogram_weights(graph->histogram, entry, 0)->children;
+
+	if (period < graph->least_period)
+		return;
+
 	struct call_node root = call_trees_root(graph->trees, entry);
-	struct weight whole = { root.weight.samples, histogram_weights(graph->histogram, entry, 0)->children };
+	struct weight whole = { root.weight.samples, period };
 
 	if (!root.strand_count)
 		return;

@@ -9,10 +9,12 @@ struct graph;
 
 /** NULL for a histogram without `graphs`. @opts must have its defaults filled in. All three must outlive it. */
 struct graph *graph_create(struct histogram *histogram, const struct graph_opts *opts, struct output *output);
+/** For another thread, which prints other entries to @output. @graph may be NULL, and must outlive it. */
+struct graph *graph_share(const struct graph *graph, struct output *output);
 void graph_destroy(struct graph *graph);
 DEFINE_OWNED(graph)
 
 void graph_print(struct graph *graph, const struct entry *entry);
 
 /** A frame's name as graphs show it. */
-void step_append(struct histogram *histogram, const struct step *step, GString *out);
+void step_append(struct histogram *histogram, uint32_t index, GString *out);

@@ -115,7 +115,7 @@ static void print_headings(const struct hierarchy *hierarchy, const char *gap)
 
 static void print_family(const struct hierarchy *hierarchy, unsigned depth, const GPtrArray *family)
 {
-	const struct level *level = &hierarchy->levels[depth];
+	struct level *level = &hierarchy->levels[depth];
 	const char *separator = level->keys.opts.separator;
 	struct output *output = hierarchy->output;
 

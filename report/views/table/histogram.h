@@ -53,7 +53,7 @@ struct histogram {
 	struct histogram_opts opts;
 	GArray *entries; /* struct entry, in the order they are shown */
 	GArray *totals;	 /* struct weight, for each of opts.events: what shares are of */
-	GArray *steps;
+	GArray *steps;	 /* NULL where a step is simply a label, and a place */
 	/* A chain is the rows of the first event that are alike once named: their steps, then their own entry's id. */
 	struct sequence_table chains;
 	GArray *chain_weights; /* struct weight */
@@ -64,7 +64,6 @@ struct histogram {
 	bool places_are_labels;		 /* and so have no values stored */
 	GArray *context_rows;		 /* uint32_t: the index of one row for each context */
 	struct pair_table later_entries; /* (context, place), for each place's entries after the first */
-	GArray *later_entry_ids;
 };
 
 /** @labels, and all that @opts points to, must outlive it. */
@@ -119,9 +118,24 @@ static inline struct chain histogram_chain(const struct sequence_table *chains, 
 }
 
 /** The id of the entry of a context and a place, or NO_ID. */
-uint32_t histogram_entry_id(const struct histogram *histogram, uint32_t context, uint32_t place);
-
-static inline const struct step *histogram_step(const struct histogram *histogram, uint32_t index)
+static inline uint32_t histogram_entry_id(const struct histogram *histogram, uint32_t context, uint32_t place_id)
 {
-	return &g_array_index(histogram->steps, struct step, index);
+	const struct place *place = &g_array_index(histogram->places, struct place, place_id);
+
+	if (!place->first_entry_after || place->first_context == context)
+		return place->first_entry_after - 1;
+	return pair_table_find(&histogram->later_entries, context, place_id);
+}
+
+static inline size_t histogram_step_count(const struct histogram *histogram)
+{
+	return histogram->steps ? histogram->steps->len : histogram->places->len;
+}
+
+static inline struct step histogram_step(const struct histogram *histogram, uint32_t index)
+{
+	if (histogram->steps)
+		return g_array_index(histogram->steps, struct step, index);
+	return (struct step){ index == LABEL_CUT ? NO_ID : index, index, index,
+			      g_array_index(histogram->places, struct place, index).site };
 }

@@ -1,9 +1,15 @@
 #include "report/views/table/print.h"
 
 #include "common/cli/escape.h"
+#include "report/output/team.h"
 #include "report/views/table/hierarchy.h"
 
 #include <inttypes.h>
+
+/* How the entries are dealt to threads. The first have the large graphs. */
+#define HEAVY_PARTS 64
+#define HEAVY_PART_SIZE 4
+#define PART_SIZE 512
 
 struct printer {
 	const struct report *report;
@@ -68,6 +74,55 @@ static void print_headings(const struct table *table, struct output *output)
 	output_end_line(output);
 }
 
+/* One thread's means to print entries. */
+struct lister {
+	const struct report *report;
+	size_t count, heavy_parts;
+	struct table table;
+	struct graph *graph;
+};
+
+static void *lister_copy(void *original, struct output *output)
+{
+	struct lister *lister = g_memdup2(original, sizeof(*lister));
+
+	lister->graph = graph_share(lister->graph, output);
+	return lister;
+}
+
+static void lister_destroy(void *lister)
+{
+	graph_destroy(((struct lister *)lister)->graph);
+	g_free(lister);
+}
+
+static size_t part_start(const struct lister *lister, size_t part)
+{
+	size_t heavy = MIN(part, lister->heavy_parts);
+
+	return MIN(heavy * HEAVY_PART_SIZE + (part - heavy) * PART_SIZE, lister->count);
+}
+
+static void print_entries(void *lister_pointer, size_t part, struct output *output)
+{
+	struct lister *lister = lister_pointer;
+	const struct histogram *histogram = lister->table.histogram;
+
+	for (size_t i = part_start(lister, part), end = part_start(lister, part + 1); i < end && !output->closed; i++) {
+		const struct entry *entry = histogram_entry(histogram, i);
+
+		histogram_look_ahead(histogram, i);
+		if (!report_shows(lister->report, histogram, entry))
+			continue;
+		if (!lister->table.opts.separator)
+			text_string(output->text, "  ");
+		table_append_entry(&lister->table, entry, output->text);
+		output_end_line(output);
+		if (lister->graph)
+			graph_print(lister->graph, entry);
+	}
+}
+
 static bool print_flat(const struct printer *printer, struct histogram *histogram)
 {
 	struct output *output = printer->output;
@@ -76,23 +131,16 @@ static bool print_flat(const struct printer *printer, struct histogram *histogra
 	while (count && !report_shows(printer->report, histogram, histogram_entry(histogram, count - 1)))
 		count--;
 
-	struct table table = table_fit(histogram, &printer->table, count);
 	OWNED(graph) graph = graph_create(histogram, &printer->report->opts.graph, output);
+	struct lister lister = { printer->report, count, graph ? HEAVY_PARTS : 0,
+				 table_fit(histogram, &printer->table, count), graph };
+	struct team_opts parts = { &lister, 0, lister_copy, lister_destroy, print_entries };
 
+	while (part_start(&lister, parts.part_count) < count)
+		parts.part_count++;
 	if (!printer->quiet)
-		print_headings(&table, output);
-	for (size_t i = 0; i < count && !output->closed; i++) {
-		const struct entry *entry = histogram_entry(histogram, i);
-
-		histogram_look_ahead(histogram, i);
-		if (!report_shows(printer->report, histogram, entry))
-			continue;
-		text_string(output->text, table.opts.separator ? "" : "  ");
-		table_append_entry(&table, entry, output->text);
-		output_end_line(output);
-		if (graph)
-			graph_print(graph, entry);
-	}
+		print_headings(&lister.table, output);
+	team_print(output, &parts);
 	return count;
 }
 

@@ -240,7 +240,7 @@ GPtrArray *report_groups(const struct report *report, const struct profile *prof
 
 bool report_shows(const struct report *report, const struct histogram *histogram, const struct entry *entry)
 {
-	bool heavy = false;
+	bool heavy = report->opts.least_percent <= 0;
 
 	for (size_t member = 0; !heavy && member < histogram->opts.event_count; member++)
 		heavy = histogram_share(histogram, member, histogram_weights(histogram, entry, member)->children) >=

@@ -22,12 +22,6 @@ static const char *heading_of(const struct table *table, const struct table_colu
 		       : column->heading;
 }
 
-static void append_key(struct histogram *histogram, const struct entry *entry, const struct table_column *column,
-		       GString *out)
-{
-	column->key->kind->format(&histogram->keys, histogram_value(histogram, entry, column), out);
-}
-
 static int widest_value(struct histogram *histogram, const struct table_column *column, size_t entry_count)
 {
 	bool of_row = column->key->of_row;
@@ -155,33 +149,51 @@ static void cut_at(GString *out, size_t start, size_t width)
 		g_string_truncate(out, (g_utf8_find_prev_char(value, value + width + 1) ?: value) - out->str);
 }
 
-void table_append_entry(const struct table *table, const struct entry *entry, GString *out)
+static void append_cell(const struct table *table, const struct entry *entry, size_t index, uint64_t value,
+			GString *out)
+{
+	const struct sort_key *key = shown_column(table, index)->key;
+	size_t start = out->len;
+
+	if (key)
+		key->kind->format(&table->histogram->keys, value, out);
+	else
+		append_measure(table, entry, index, out);
+	if (key && table->opts.widths && table->opts.widths[index])
+		cut_at(out, start, table->widths[index]);
+	if (key && table->opts.separator)
+		hide_separator(out, start, table->opts.separator);
+
+	ptrdiff_t padding = table->widths[index] - (ptrdiff_t)(out->len - start);
+
+	if (key && key->kind->right_aligned && padding > 0) {
+		text_extend(out, padding);
+		memmove(out->str + start + padding, out->str + start, out->len - padding - start);
+		memset(out->str + start, ' ', padding);
+	} else if (index < table->last || (key && !key->kind->ragged && !table->opts.separator)) {
+		text_repeat(out, ' ', padding);
+	}
+	append_gap(table, index, out);
+}
+
+void table_append_entry(struct table *table, const struct entry *entry, GString *out)
 {
 	for (size_t i = 0; i <= table->last; i++) {
 		const struct table_column *column = shown_column(table, i);
-		size_t start = out->len;
 
 		if (!column)
 			continue;
-		if (column->key)
-			append_key(table->histogram, entry, column, out);
-		else
-			append_measure(table, entry, i, out);
-		if (column->key && table->opts.widths && table->opts.widths[i])
-			cut_at(out, start, table->widths[i]);
-		if (column->key && table->opts.separator)
-			hide_separator(out, start, table->opts.separator);
 
-		ptrdiff_t padding = table->widths[i] - (ptrdiff_t)(out->len - start);
+		size_t start = out->len;
+		uint64_t value = column->key ? histogram_value(table->histogram, entry, column)
+					     : histogram_measure(table->histogram, entry, 0, column->measure);
 
-		if (column->key && column->key->kind->right_aligned && padding > 0) {
-			text_extend(out, padding);
-			memmove(out->str + start + padding, out->str + start, out->len - padding - start);
-			memset(out->str + start, ' ', padding);
-		} else if (i < table->last || (column->key && !column->key->kind->ragged && !table->opts.separator)) {
-			text_repeat(out, ' ', padding);
-		}
-		append_gap(table, i, out);
+		if (text_recall(out, &table->cells[i], value))
+			continue;
+		append_cell(table, entry, i, value, out);
+		/* The measures of a group have more values than that one. */
+		if (i < table->last && (column->key || table->histogram->opts.event_count == 1))
+			text_remember(out, start, &table->cells[i], value);
 	}
 }
 

@@ -1,6 +1,7 @@
 /* A histogram's headings and lines as text, in perf's layout. */
 #pragma once
 
+#include "common/cli/text.h"
 #include "report/views/table/histogram.h"
 
 struct table_opts {
@@ -11,11 +12,13 @@ struct table_opts {
 	bool open_ended;	/* the last column is not measured, which would demangle every name */
 };
 
+/** For one thread at a time; a copy serves another. */
 struct table {
 	struct histogram *histogram;
 	struct table_opts opts;
 	int widths[TABLE_COLUMNS_MAX];
-	size_t last; /* the last column that is shown */
+	size_t last;				   /* the last column that is shown */
+	struct text_memo cells[TABLE_COLUMNS_MAX]; /* most lines of a long table repeat all but their last column */
 };
 
 /** Makes the columns wide enough for the first @entry_count entries. */
@@ -24,7 +27,7 @@ struct table table_fit(struct histogram *histogram, const struct table_opts *opt
 /* None of these ends its line. */
 void table_append_headings(const struct table *table, GString *out);
 void table_append_rule(const struct table *table, GString *out);
-void table_append_entry(const struct table *table, const struct entry *entry, GString *out);
+void table_append_entry(struct table *table, const struct entry *entry, GString *out);
 
 /** "Samples: 4K of event 'cycles'". */
 void table_append_title(const struct histogram *histogram, GString *out);
