@@ -65,18 +65,19 @@ bytes_per_sample() {
 		"$theirs >= $1 * $ours"
 }
 
-# The workload times itself, since starting and finishing a recording do not slow it. slowdown INPUT SCRIPT
+# The workload times itself, since starting and finishing a recording do not slow it. The three take turns, and
+# each counts with its median. slowdown INPUT SCRIPT
 slowdown() {
 	local timed=(/usr/bin/time -f %e -a -o) all_lost=0 alone ours theirs
 	begin "Slowdown under \`rec --call-graph dwarf\`" "$1" || return 0
 	rm -f slow.*
-	for _ in 1 2 3; do
+	for _ in 1 2 3 4 5 6 7; do
 		"${timed[@]}" slow.alone sh -c "$2" && record_and_count "--call-graph dwarf -- ${timed[*]} slow.ours sh -c '$2'" &&
 			perf-old/perf record -B -N -o out --call-graph dwarf -- "${timed[@]}" slow.theirs sh -c "$2" 2>errors ||
 			{ fail && return; }
 		all_lost=$((all_lost + lost))
 	done
-	read -r alone ours theirs < <(for _ in alone ours theirs; do sort -n "slow.$_" | head -n 1; done | xargs)
+	read -r alone ours theirs < <(for _ in alone ours theirs; do sort -n "slow.$_" | sed -n 4p; done | xargs)
 	judge "$(as_ratio "$ours / $alone"), $all_lost lost" '' "${peer_names[perf-old]}" "$(as_ratio "$theirs / $alone")" '' \
 		"$(as_ratio "$theirs / $ours")" 'no more, none lost' "$ours <= $theirs && $all_lost == 0"
 }
