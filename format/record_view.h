@@ -1,4 +1,4 @@
-/* record_view(), inline for the loops that run it on every record. They pass a constant for @swapped. */
+/* record_view(), inline for the loops that run it on every record. */
 #pragma once
 
 #include "format/record.h"
@@ -69,6 +69,7 @@ static inline __attribute__((always_inline)) bool record_view_inline(const struc
 	return true;
 }
 
+/** It leaves the offset and the owner of @record as they are. */
 static inline __attribute__((always_inline)) bool record_view_quickly(const struct header *header, const uint8_t *bytes,
 								      size_t available, struct record *record)
 {
@@ -81,6 +82,8 @@ static inline __attribute__((always_inline)) bool record_view_quickly(const stru
 
 	bool viewed = record_view(header, bytes, available, &swapped);
 
+	swapped.offset = record->offset;
+	swapped.owner = record->owner;
 	*record = swapped;
 	return viewed;
 }

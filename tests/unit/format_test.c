@@ -362,6 +362,53 @@ static void a_big_endian_pipe_reads(G_GNUC_UNUSED void **state)
 	assert_int_equal(branch.cycles, 300);
 }
 
+static void big_endian_records_keep_their_offsets_in_time_order(G_GNUC_UNUSED void **state)
+{
+	const uint64_t sample_id_all = UINT64_C(1) << (63 - 18);
+	const size_t attr_record_size = RECORD_HEADER_SIZE + PERF_ATTR_SIZE_VER0, sample_size = 32, count = 3;
+	const uint64_t start[][2] = {
+		{ FILE_MAGIC, 8 },
+		{ PIPE_HEADER_SIZE, 8 },
+		{ RECORD_HEADER_ATTR, 4 },
+		{ attr_record_size, 4 },
+		{ PERF_TYPE_SOFTWARE, 4 },
+		{ PERF_ATTR_SIZE_VER0, 4 },
+		{ 0, 8 },
+		{ 1, 8 },
+		{ TIMED, 8 },
+		{ 0, 8 },
+		{ sample_id_all, 8 },
+		{ 0, 8 },
+		{ 0, 8 },
+	};
+	GByteArray *bytes = g_byte_array_new();
+
+	if (G_BYTE_ORDER != G_LITTLE_ENDIAN) {
+		print_message("the bytes are laid out for a little-endian host\n");
+		skip();
+	}
+	for (size_t i = 0; i < G_N_ELEMENTS(start); i++)
+		put_swapped(bytes, start[i][0], start[i][1]);
+	for (uint64_t time = 1; time <= count; time++) {
+		put_swapped(bytes, PERF_RECORD_SAMPLE, 4);
+		put_swapped(bytes, sample_size, 4);
+		put_zeros(bytes, 2 * sizeof(uint64_t));
+		put_swapped(bytes, time, 8);
+	}
+
+	g_autoptr(GBytes) pipe = g_byte_array_free_to_bytes(bytes);
+	OWNED(reader) reader = reader_open_bytes(pipe, "test", NULL, NULL);
+
+	assert_int_equal(reader_next(reader)->type, RECORD_HEADER_ATTR);
+	for (size_t i = 0; i < count; i++) {
+		const struct record *record = reader_next(reader);
+
+		assert_int_equal(record->time, i + 1);
+		assert_int_equal(record->offset, PIPE_HEADER_SIZE + attr_record_size + i * sample_size);
+		assert_non_null(record->owner);
+	}
+}
+
 static void a_record_that_expands_past_the_limit_is_refused(G_GNUC_UNUSED void **state)
 {
 	const size_t piece_size = 1 << 20;
@@ -405,6 +452,7 @@ int main(void)
 		cmocka_unit_test(every_truncation_is_refused_or_reported),
 		cmocka_unit_test(hiperfs_server_pids_are_passed_over),
 		cmocka_unit_test(a_big_endian_pipe_reads),
+		cmocka_unit_test(big_endian_records_keep_their_offsets_in_time_order),
 		cmocka_unit_test(a_record_that_expands_past_the_limit_is_refused),
 	};
 
