@@ -1,6 +1,7 @@
 #include "report/model/stream.h"
 
 #include "common/cli/message.h"
+#include "common/objects/identity.h"
 #include "common/unwind/libunwind.h"
 #include "common/unwind/rehearsal.h"
 #include "common/unwind/rule_reader.h"
@@ -37,8 +38,8 @@ struct stream {
 	GArray *hidden; /* struct weight, by event */
 	struct address_space *kernel_space;
 	bool expects_kernel;
-	GArray *readiness; /* uint8_t, by object id; JIT and unknown code, which need work for every hit, stay NOT_HIT
-			    */
+	/* uint8_t, by object id. JIT and unknown code need work for every hit, and so stay NOT_HIT. */
+	GArray *readiness;
 	enum readiness needed; /* by the current sample */
 	uint32_t max_depth;
 	struct wall_time wall;
@@ -266,6 +267,19 @@ static G_GNUC_NO_INLINE bool weigh(struct stream *stream)
 	return stream->timed.period != 0;
 }
 
+/* Whether reading its names may download a file or refuse one, which only a kernel that is hit deserves. */
+static bool has_costly_names(const struct inputs *inputs, const struct object *kernel)
+{
+	if (inputs->opts->vmlinux)
+		return true;
+	if (!kernel->build_id.size || !finder_has_servers(inputs->finder))
+		return false;
+
+	struct build_id running = build_id_of_running_kernel();
+
+	return !build_id_equal(&kernel->build_id, &running);
+}
+
 /* The kernel's names take longest, and a timer or counter that may hit it nearly always does. */
 static void expect_kernel(struct stream *stream)
 {
@@ -274,7 +288,7 @@ static void expect_kernel(struct stream *stream)
 
 	stream->expects_kernel = true;
 	if (object->kind == OBJECT_KERNEL && !event->attr.exclude_kernel && !event_has(event, PERF_SAMPLE_RAW) &&
-	    !stream->filter)
+	    !stream->filter && !has_costly_names(stream->inputs, object))
 		prefetch_names(stream, object, event);
 }
 

@@ -182,3 +182,19 @@ start_server() {
 	# shellcheck disable=SC2154 # run sets it
 	assert_equal "$(grep -c "no answer from $URL within 1 s" <<<"$stderr")" 1
 }
+
+@test "no server is asked for a kernel that has no sample" {
+	local kernel=0123456789abcdef0123456789abcdef01234567
+	mkdir served
+	mv text_sections served
+	start_server
+	# shellcheck disable=SC2046 # addresses outside the kernel, and enough of them to leave the time to ask
+	sample_at '[kernel.kallsyms]_text' $kernel ffffffff81000000 $(seq 50000)
+	beside_server "$REP" diff perf.data perf.data >/dev/null
+	refute_contains "$(<server.log)" $kernel
+	run -0 "$REP" diff --vmlinux served/text_sections perf.data perf.data
+	refute_contains "$output" "--vmlinux is not used"
+	sample_at '[kernel.kallsyms]_text' $kernel ffffffff81000000 ffffffff81000010
+	beside_server "$REP" diff perf.data perf.data >/dev/null
+	assert_contains "$(<server.log)" $kernel
+}
