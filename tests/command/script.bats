@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # rep script, --stats, --header and -D, held to perf's own output.
 load helpers
+load forge
 
 setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return
@@ -184,4 +185,27 @@ same_as_perf() {
 	sed -E '/ _s?text$/! s/^([^ ]+ [tT] )/\1saved_/' /proc/kallsyms >saved/kcore_dir/kallsyms
 	"$REC" -q --symbols=none -e cpu-clock:k -o saved/data -- dd if=/dev/urandom of=/dev/null bs=1M count=30 status=none
 	assert_contains "$("$REP" script -q -i saved -F ip,sym)" " saved_"
+}
+
+@test "times are right where the second changes, forwards and backwards" {
+	forge perf.data <<-EOF
+		0 0 server 975 2 main
+		0 0 server 99998975 2 main
+		0 0 server 977 1 main
+	EOF
+	assert_equal "$("$REP" script -q -F time | xargs)" "1.999000: 2.000000: 99999.999000: 100000.000000: 2.001000:"
+	assert_equal "$("$REP" script -q -F time --ns | tr -d '\n')" \
+		"    1.999000000:     2.000000000: 99999.999000000: 100000.000000000:     2.001000000: "
+	assert_equal "$("$REP" script -q -F time --deltatime | xargs)" \
+		"0.000000: 0.001000: 99997.999000: 0.001000: 0.000000:"
+}
+
+@test "frames beyond --stop-bt are neither shown nor warned of" {
+	require_corpus
+	local file=$CORPUS/simpleperf/perf_no_unwind.data
+	run -0 "$REP" script -i "$file"
+	assert_contains "$output" "no names for libGLESv2_adreno.so"
+	run -0 "$REP" script -i "$file" \
+		--stop-bt __arch_copy_to_user,_raw_spin_lock,binder_get_thread,do_munmap,kgsl_get_unmapped_area
+	refute_contains "$output" libGLESv2_adreno.so
 }

@@ -150,7 +150,7 @@ place_id places_add(struct places *places, const struct place_key *key)
 	       text_start = start + offsetof(struct place, text);
 	place_id id = start / _Alignof(struct place);
 
-	if (start / _Alignof(struct place) >= UINT32_MAX)
+	if (start / _Alignof(struct place) >= NO_PLACE)
 		g_error("the names of the distinct places take more than 32 GB");
 	text_extend(places->texts, text_start - places->texts->len);
 

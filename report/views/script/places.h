@@ -16,6 +16,7 @@ struct place_style {
 };
 
 typedef uint32_t place_id;
+#define NO_PLACE UINT32_MAX
 
 struct place {
 	uint64_t shown_addr; /* the one in the text */
@@ -61,7 +62,7 @@ static inline place_id places_find(struct places *places, const struct place_key
 {
 	place_id id = pair_table_find(&places->known, key->offset, place_key_owner(key));
 
-	return G_LIKELY(id != UINT32_MAX) ? id : places_add(places, key);
+	return G_LIKELY(id != NO_PLACE) ? id : places_add(places, key);
 }
 
 /** Valid until the next places_find(). */

@@ -58,6 +58,7 @@ static inline struct place_key key_of(const struct gap *gap)
 static const place_id *find_places(struct weaver *weaver, const struct weft *weft)
 {
 	place_id *ids = (place_id *)g_array_set_size(weaver->place_ids, weft->gap_count)->data;
+	bool chain_has_ended = false;
 
 	for (size_t i = 0; i < weft->gap_count; i++) {
 		const struct gap *gap = &weft->gaps[i], *ahead = &weft->gaps[MIN(i + LOOKAHEAD, weft->gap_count - 1)];
@@ -65,15 +66,20 @@ static const place_id *find_places(struct weaver *weaver, const struct weft *wef
 
 		if (ahead->kind == GAP_PLACE)
 			places_prefetch(ahead->places, &key_ahead);
-		if (gap->kind == GAP_PLACE)
-			ids[i] = places_find(gap->places, &key);
+		/* A frame that is left out is not named, lest its object be read and warned of. */
+		if (gap->kind != GAP_PLACE || (gap->continues_chain && chain_has_ended)) {
+			ids[i] = NO_PLACE;
+			continue;
+		}
+		ids[i] = places_find(gap->places, &key);
+		chain_has_ended = gap->places->style.last_symbols && places_at(gap->places, ids[i])->ends_chain;
 	}
 	return ids;
 }
 
 static inline void prefetch_text(const struct weft *weft, const place_id *ids, size_t index)
 {
-	if (index >= weft->gap_count || weft->gaps[index].kind != GAP_PLACE)
+	if (index >= weft->gap_count || ids[index] == NO_PLACE)
 		return;
 
 	const char *place = (const char *)places_at(weft->gaps[index].places, ids[index]);
