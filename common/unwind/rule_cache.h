@@ -2,7 +2,7 @@
  * The rules that a provider has given, in bounded memory.
  *
  * A direct-mapped table by location serves nearly every frame. Behind it are the ranges that the answers came with,
- * so the provider is asked once for each row of a table rather than for each address.
+ * so the provider is asked once for each row of a table, and page that it spans, rather than for each address.
  */
 #pragma once
 

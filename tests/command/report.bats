@@ -2,6 +2,7 @@
 # rep's table and call graphs, on a workload with a known split of time.
 # shellcheck disable=SC2154 # run sets stderr
 load helpers
+load forge
 
 setup_file() {
 	require_recording
@@ -263,4 +264,29 @@ count() {
 	assert_contains "$output" "record with -g"
 	run -1 "$REP" -i flat.data --cpu 0
 	assert_contains "$output" "record with --sample-cpu"
+}
+
+@test "a cell that repeats the one above, or only seems to, has its own value" {
+	local long=a_name_that_is_too_long_for_a_cell_to_be_kept_from_one_line_to_the_next
+	forge perf.data <<-EOF
+		0 0 server 0 30 $long
+		0 1 worker 30 30 $long
+		0 1 worker 60 20 parse
+		0 0 server 80 10 parse
+		0 0 server 90 10 reply
+		1 0 server 100 3 $long
+		1 1 worker 103 1 $long
+	EOF
+	run -0 "$REP" -q --no-children -g none -t , -F overhead,sample,sym,comm
+	assert_equal "$(grep . <<<"${output//$long/long}" | head -5 | tr -d ' ' | xargs)" \
+		"30.00%,30,[.]long,server 30.00%,30,[.]long,worker 20.00%,20,[.]parse,worker 10.00%,10,[.]parse,server 10.00%,10,[.]reply,server"
+	run -0 "$REP" -q --no-children -g none --group -F sample,sym,comm
+	assert_equal "$(grep "$long" <<<"$output" | awk '{ print $1, $2, $NF }' | xargs)" "30 3 server 30 1 worker"
+}
+
+@test "a table of many parts is whole and in order" {
+	seq 3000 | awk '{ print 0, 0, "server", 2 * $1, 1, "main;f" $1 }' | forge perf.data
+	"$REP" -q -s sym -g graph,0,caller >table
+	diff <(awk '$3 == "[.]" { print $4 }' table) <(echo main && seq -f f%g 3000)
+	diff table <(taskset -c 0 "$REP" -q -s sym -g graph,0,caller)
 }

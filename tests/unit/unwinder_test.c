@@ -1,4 +1,5 @@
 /* The unwinder on made-up x86-64 stacks, where the address of a function says what its frame is like. */
+#include "common/unwind/rule_cache.h"
 #include "common/unwind/unwinder.h"
 
 #include <elf.h>
@@ -166,6 +167,29 @@ static void any_mixture_of_frames_unwinds_with_one_question_for_each_range(void 
 	assert_int_equal(fixture->questions, 4);
 }
 
+static void a_range_that_spans_pages_holds_in_each_and_ends_where_it_says(void **state)
+{
+	const uint64_t offsets[] = { 0x1000, 0x1fff, 0x2000, 0x2800, CODE_SIZE - 1 };
+	const struct architecture *arch = architecture_of_elf(EM_X86_64);
+	struct fixture *fixture = *state;
+	struct object other = { .id = 1, .kind = OBJECT_FILE };
+	struct rule_cache cache;
+
+	rule_cache_init(&cache, provide, fixture);
+	for (size_t i = 0; i < G_N_ELEMENTS(offsets); i++) {
+		struct location location = { &fixture->object, CODE_PLAIN + offsets[i] };
+
+		assert_int_equal(rule_cache_find(&cache, arch, location, 0)->rule->flags, 0);
+	}
+	assert_int_equal(fixture->questions, 3);
+	assert_int_equal(
+		rule_cache_find(&cache, arch, (struct location){ &fixture->object, CODE_RECORD }, 0)->rule->flags,
+		RULE_FRAME_RECORD);
+	rule_cache_find(&cache, arch, (struct location){ &other, CODE_RECORD }, 0);
+	assert_int_equal(fixture->questions, 5);
+	rule_cache_deinit(&cache);
+}
+
 static void a_stack_is_cut_where_the_dump_ends(void **state)
 {
 	build(*state, CODE_PLAIN, 50);
@@ -242,6 +266,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(any_mixture_of_frames_unwinds_with_one_question_for_each_range),
+		TEST(a_range_that_spans_pages_holds_in_each_and_ends_where_it_says),
 		TEST(a_stack_is_cut_where_the_dump_ends),
 		TEST(the_kernels_chain_goes_on_to_the_root),
 		TEST(the_kernels_chain_is_left_where_it_would_skip_a_caller),
