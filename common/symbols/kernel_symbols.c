@@ -7,7 +7,7 @@
 #include <errno.h>
 #include <sys/resource.h>
 
-#define URGENCY 10
+#define NICENESS_GAIN 10
 
 struct kernel_symbols {
 	struct finder *finder;
@@ -103,7 +103,7 @@ static struct kallsyms *load_saved(struct finder *finder, const struct build_id 
 static struct kallsyms *read_urgently(const char *path)
 {
 	int niceness = getpriority(PRIO_PROCESS, 0); /* on Linux, this thread's */
-	bool raised = setpriority(PRIO_PROCESS, 0, niceness - URGENCY) == 0;
+	bool raised = setpriority(PRIO_PROCESS, 0, niceness - NICENESS_GAIN) == 0;
 	struct kallsyms *list = kallsyms_read(path);
 
 	if (raised)

@@ -31,10 +31,15 @@ static inline size_t locations_count(const struct locations *locations)
 	return locations->list->len;
 }
 
-/** Field by field: a wider load of what has just been stored in parts stalls the CPU. */
+/** A load that the compiler cannot widen: one of two fields that were just stored singly would stall the CPU. */
+static inline const struct object *located_object_alone(const struct located *located)
+{
+	return *(const struct object *const volatile *)&located->object;
+}
+
 static inline void located_copy(struct located *to, const struct located *from)
 {
-	to->object = *(const struct object *const volatile *)&from->object;
+	to->object = located_object_alone(from);
 	to->offset = from->offset;
 	to->mode = from->mode;
 }

@@ -64,9 +64,8 @@ static GArray *find_targets(const struct profile *profile, struct labels *labels
 
 	for (size_t i = 0; i < profile->rows->len; i++) {
 		const struct row *row = &g_array_index(profile->rows, struct row, i);
-		struct label_span span = labels_of(labels, row->ip);
 
-		periods[row->event * count + span.ids[span.count - 1]] += row->period;
+		periods[row->event * count + labels_real(labels, row->ip)] += row->period;
 	}
 	for (size_t i = 0; i < count * profile->events->len; i++) {
 		struct sampled_function target = { i % count, i / count, periods[i] };

@@ -154,13 +154,11 @@ static void annotate(struct browser *browser)
 		return;
 	}
 
-	struct label_span span = labels_of(labels, site.location);
+	label_id label = labels_real(labels, site.location);
 
-	if (labels_at(labels, span.ids[span.count - 1])->function)
+	if (labels_at(labels, label)->function)
 		listings_browse(browser->listings, browser->screen, browser->snapshot,
-				(struct sampled_function){ span.ids[span.count - 1],
-							   browser->outline->histogram->opts.events[0] },
-				NULL);
+				(struct sampled_function){ label, browser->outline->histogram->opts.events[0] }, NULL);
 	else
 		browser_notify(browser, "This code has no name; rep check says why");
 }

@@ -75,9 +75,7 @@ static bool has_distinct_runs(const struct selection *side, GError **error)
 
 static caption_id function_at(const struct selection *side, const caption_id *caption_ids, location_id location)
 {
-	struct label_span span = labels_of(side->labels, location);
-
-	return caption_ids[span.ids[span.count - 1]];
+	return caption_ids[labels_real(side->labels, location)];
 }
 
 /* For a struct side_weights. If the profile has stacks, a row counts once for each function that is on its stack. */

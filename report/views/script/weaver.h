@@ -81,7 +81,7 @@ static inline struct gap *weft_add_place(struct weft *weft, struct places *place
 	struct gap *gap = weft_add_gap(weft, GAP_PLACE);
 
 	gap->places = places;
-	gap->object = *(const struct object *const volatile *)&located->object;
+	gap->object = located_object_alone(located);
 	gap->offset = located->offset;
 	gap->shown_addr = shown_addr;
 	return gap;

@@ -55,21 +55,14 @@ void focus_destroy(struct focus *focus)
 	g_free(focus);
 }
 
-static label_id function_at(const struct focus *focus, location_id location)
-{
-	struct label_span span = labels_of(focus->labels, location);
-
-	return span.ids[span.count - 1];
-}
-
 enum focus_verdict focus_apply(struct focus *focus, struct focused *focused)
 {
-	if (focus->opts->only_named && !focus->traits[function_at(focus, focused->ip)])
+	if (focus->opts->only_named && !focus->traits[labels_real(focus->labels, focused->ip)])
 		return FOCUS_DROPPED;
 	g_array_set_size(focus->frames, 0);
 	for (uint32_t i = 0; i < focused->stack.depth; i++) {
 		location_id frame = focused->stack.frames[i];
-		label_id function = function_at(focus, frame);
+		label_id function = labels_real(focus->labels, frame);
 		uint8_t traits = focus->traits[function];
 
 		if (traits & IS_PARENT && focused->parent == NO_ID)

@@ -85,8 +85,7 @@ static inline const struct entry_weights *histogram_weights(const struct histogr
 			      entry->id * histogram->opts.event_count + member);
 }
 
-/** For a walk through the entries that is now at @index: fetch what later ones will need, which lies all over memory.
- */
+/** For a walk through the entries that is now at @index: prefetch what later ones will need. */
 void histogram_look_ahead(const struct histogram *histogram, size_t index);
 
 uint64_t histogram_measure(const struct histogram *histogram, const struct entry *entry, size_t member,
@@ -103,7 +102,7 @@ struct site histogram_site(const struct histogram *histogram, const struct entry
 const struct row *histogram_row(const struct histogram *histogram, const struct entry *entry);
 
 struct chain {
-	const uint32_t *steps; /* indexes into `steps`, leaf first */
+	const uint32_t *steps; /* for histogram_step(), leaf first */
 	uint32_t count;
 	uint32_t self; /* the id of the entry of its ip */
 };
