@@ -135,6 +135,7 @@ check_shape() {
 	expect_stacks 100 ';leaf$' '^stacks;\[cut\];recurse;'
 	run -2 "$REP" check
 	assert_contains "$output" 'stacks: the dump ended'
+	assert_contains "$output" 'cure: infer the rest with --join-stacks; if dumps were under 64 KB'
 	assert_contains "$("$REP" --stdio -q)" '[cut]'
 
 	record_stacks -g -- ./stacks opaque

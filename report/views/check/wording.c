@@ -30,7 +30,7 @@ static const struct {
 	const char *cause, *cure;
 } cuts[CUT_CAUSE_COUNT] = {
 	[CUT_DUMP_ENDED] = { "the dump ended",
-			     "record with rec --call-graph dwarf,65528, or infer the rest with --join-stacks" },
+			     "infer the rest with --join-stacks; if dumps were under 64 KB, record with rec --call-graph dwarf,65528" },
 	[CUT_NO_UNWIND_DATA] = { "no unwind data",
 				 "build it with -fasynchronous-unwind-tables or -fno-omit-frame-pointer" },
 	[CUT_BINARY_MISSING] = { "the binary is missing", "rep --symfs DIR, or rep buildid-cache --add FILE" },
