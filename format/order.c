@@ -140,7 +140,7 @@ static const uint8_t *find_run_end(const struct header *header, struct record la
 				   uint64_t *time)
 {
 	for (struct record next = last;; last = next) {
-		struct stretch stretch = { &last, end, starts_stretch(&last) ? UINT64_MAX : 0 };
+		struct stretch stretch = { &last, end, starts_stretch(header, &last) ? UINT64_MAX : 0 };
 
 		do
 			prefetch(last.bytes + (size_t)RECORDS_AHEAD * last.size);
@@ -243,7 +243,8 @@ const struct record *order_pop(struct order *order)
 		heap_settle(order->departed, !goes_on);
 		return pop_oldest(order);
 	}
-	order->stretch = (struct stretch){ &run->head, run->end, starts_stretch(&run->head) ? order->free_time : 0,
-					   !run->inflated };
+	order->stretch =
+		(struct stretch){ &run->head, run->end,
+				  starts_stretch(order->header, &run->head) ? order->free_time : 0, !run->inflated };
 	return &run->head;
 }

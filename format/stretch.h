@@ -10,9 +10,11 @@ struct stretch {
 	bool has_offsets; /* false within compressed data, where records share one */
 };
 
-static inline bool starts_stretch(const struct record *record)
+/* Events are told by the id where the first event has it. A damaged one may claim another place. */
+static inline bool starts_stretch(const struct header *header, const struct record *record)
 {
 	return record->type == PERF_RECORD_SAMPLE && !record->swapped &&
+	       record->event->layout.sample_id_at == header_event(header, 0)->layout.sample_id_at &&
 	       record->event->layout.sample_time_at != LAYOUT_ABSENT &&
 	       record->size >= RECORD_HEADER_SIZE + record->event->layout.leading_words * sizeof(uint64_t);
 }

@@ -3,6 +3,7 @@
 #include "format/features.h"
 #include "format/file_layout.h"
 #include "format/inflater.h"
+#include "format/order.h"
 #include "format/put.h"
 #include "tests/unit/recording.h"
 
@@ -188,6 +189,34 @@ static void relaxed_samples_pass_only_samples(G_GNUC_UNUSED void **state)
 		assert_int_equal(count_comms_before(file, false, strict), 0);
 		assert_true(count_comms_before(file, true, relaxed) > 0);
 		assert_memory_equal(relaxed, strict, (written + 1) * sizeof(size_t));
+	}
+}
+
+static void a_stretch_ends_at_another_event_though_its_own_claims_to_have_no_id(G_GNUC_UNUSED void **state)
+{
+	const uint64_t damaged_id = TEST_EVENT_ID + 1,
+		       ids[] = { damaged_id, damaged_id, damaged_id, TEST_EVENT_ID, TEST_EVENT_ID };
+	struct perf_event_attr damaged = { .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TIME };
+	OWNED(header) header = test_header_create(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TIME);
+	OWNED(order) order = order_create(header);
+	const struct stretch *stretch = order_stretch(order);
+	GByteArray *bytes = g_byte_array_new();
+
+	header_add_id(header, header_add_event(header, &damaged, sizeof(damaged), NULL), damaged_id);
+	for (size_t i = 0; i < G_N_ELEMENTS(ids); i++) {
+		size_t start = record_begin(bytes, PERF_RECORD_SAMPLE, 0);
+
+		put_u64(bytes, ids[i]);
+		put_u64(bytes, i + 1);
+		record_end(bytes, start, NULL);
+	}
+	order_relax(order);
+	order_push(order, g_byte_array_free_to_bytes(bytes));
+	order_flush(order);
+	for (size_t i = 0; i < G_N_ELEMENTS(ids); i++) {
+		const struct record *record = stretch_advance(stretch) ? stretch->head : order_pop(order);
+
+		assert_ptr_equal(record->event, header_event_by_id(header, ids[i]));
 	}
 }
 
@@ -447,6 +476,7 @@ int main(void)
 		cmocka_unit_test(any_samples_survive_every_form),
 		cmocka_unit_test(records_leave_in_time_order),
 		cmocka_unit_test(relaxed_samples_pass_only_samples),
+		cmocka_unit_test(a_stretch_ends_at_another_event_though_its_own_claims_to_have_no_id),
 		cmocka_unit_test(features_set_late_are_found_first),
 		cmocka_unit_test(a_checkpoint_stays_valid_under_later_writes),
 		cmocka_unit_test(every_truncation_is_refused_or_reported),
