@@ -104,6 +104,18 @@ count() {
 	assert_between "$(share_of sixty -U)" 77 94
 }
 
+@test "-U may leave a sample none of its frames" {
+	forge perf.data <<-EOF
+		0 0 server 0 30 ?;?;!serve
+		0 0 server 30 10 main;serve
+	EOF
+	local order
+	for order in caller callee; do
+		run -0 "$REP" -q -U --no-children -s sym -g "folded,0,$order,count"
+		assert_equal "$(xargs <<<"${output/serve;main/main;serve}")" "100.00% [.] serve 10 main;serve"
+	done
+}
+
 @test "an empty result says why" {
 	local command
 	for command in report script; do

@@ -4,7 +4,8 @@
  *	EVENT TID COMM START_MS SAMPLES ROOT;...;LEAF
  *
  * Samples are a millisecond apart, and that is their period. EVENT is 0 for cpu-clock or 1 for page-faults. Functions
- * are JIT code, so that they can have any name, and "?" is an address in no mapping.
+ * are JIT code, so that they can have any name, and "?" is an address in no mapping. A leaf that starts with "!"
+ * is the sample's ip alone, and not in its chain.
  *
  * Usage: forge PID MAP_FILE >perf.data
  */
@@ -105,12 +106,12 @@ static void put_samples(char *line, uint32_t pid, FILE *map)
 
 	uint64_t count = take_number(&line);
 
-	while (line && depth < DEPTH_MAX)
+	while (line && *line != '!' && depth < DEPTH_MAX)
 		from_root[depth++] = address_of(strsep(&line, ";"), map);
 	body.chain[0] = PERF_CONTEXT_USER;
 	for (size_t i = 0; i < depth; i++)
 		body.chain[depth - i] = from_root[i];
-	body.ip = from_root[depth ? depth - 1 : 0];
+	body.ip = line && *line == '!' ? address_of(line + 1, map) : from_root[depth ? depth - 1 : 0];
 	body.length = depth + 1;
 	for (; count; count--, body.time += MS)
 		put_record(PERF_RECORD_SAMPLE, &body, sizeof(body) - (DEPTH_MAX - depth) * sizeof(uint64_t));

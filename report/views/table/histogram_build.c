@@ -233,7 +233,9 @@ static void add_row(struct builder *builder, uint32_t row_index, struct focused 
 	weights->samples += row->samples;
 	if (locations_at(builder->profile->locations, row->ip)->mode == MODE_KERNEL)
 		weights->kernel += row->period;
-	if (!row->stack || (!histogram->opts.children && !histogram->opts.graphs))
+	/* A focus may have left none of a stack's frames. */
+	if ((!focused.stack.depth && focused.stack.cut == CUT_NONE) ||
+	    (!histogram->opts.children && !histogram->opts.graphs))
 		return;
 
 	uint32_t chain = intern_chain(builder, &histogram->chains, focused.stack, self);
