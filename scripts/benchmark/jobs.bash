@@ -11,6 +11,7 @@ million_calls='dd if=/dev/zero of=/dev/null bs=1 count=500000 status=none'
 
 group floors
 note="the kernel's names" alone - 'cat /proc/kallsyms'
+note='starting' alone - 'true'
 note='starting' alone - 'rep --version'
 note='starting' alone - 'rec --version'
 note='decompressing' alone dwarf-zstd 'rep --stats -i @.data'
@@ -27,6 +28,14 @@ race 3 'small clang' 'rep --stdio --no-children -g folded -i @.data' 'perf repor
 race 3 'small flat' 'rep --stats -i @.data' 'perf report --stats -i @.data'
 race 3 'small build' 'rep --header-only -i @.data' 'perf report --header-only -i @.data'
 race 3 'small clang' 'rep -D -i @.data' 'perf report -D -i @.data'
+
+# What is left when neither side waits for the kernel to print its names.
+group copied
+copied='--kallsyms kallsyms -i @.data'
+race 3 small "rep --stdio $copied" "perf report --stdio $copied"
+race 10/2 spawn "rep --stdio $copied" "perf report --stdio $copied"
+race 10/2 fp "rep --stdio --no-children -g none $copied" "perf report --stdio --no-children -g none $copied"
+race 3 small "rep script $copied" "perf script $copied"
 
 group script
 race 8/2 'flat fp' "${script[@]}"

@@ -3,7 +3,7 @@
 # The kinds of job, which of them are chosen, and the table that they print.
 
 chosen_count=0 met_count=0 missed_count=0 failed_count=0
-report_ratios=()
+declare -A report_ratios=()
 
 # group NAME [long]. A long group runs only when it is named.
 group() {
@@ -96,7 +96,7 @@ race() {
 		judge "${ours[@]}" "$peer" "$bound$(as_time "$seconds")" "$(as_memory "$kilobytes")" \
 			"$bound$(as_ratio "$ratio")" "$target" "$condition"
 		[[ $3 != 'rep --stdio -i @.data' || $4 != perf* || $name = *-@(directory|pipe|zstd|embedded) && $name != dwarf-* ]] ||
-			report_ratios+=("$ratio")
+			report_ratios[$name]=$ratio
 	done
 }
 
@@ -142,13 +142,18 @@ weigh() {
 		"$ours <= $3 * $other"
 }
 
+# print_mean WHICH INPUTS: over those of the inputs that were run.
+print_mean() {
+	local name mean count
+	read -r mean count < <(for name in $2; do echo "${report_ratios[$name]:-}"; done |
+		awk 'NF { sum += log($1); count++ } END { if (count) print exp(sum / count), count }') || return 0
+	echo "Over $1 $count recordings, the geometric mean of \`rep --stdio\` is $(as_ratio "$mean") the faster perf."
+}
+
 print_summary() {
-	local mean
 	echo
-	if [ ${#report_ratios[@]} -gt 0 ]; then
-		mean=$(printf '%s\n' "${report_ratios[@]}" | awk '{ sum += log($1) } END { print exp(sum / NR) }')
-		echo "The geometric mean of \`rep --stdio\` over ${#report_ratios[@]} recordings is $(as_ratio "$mean") the faster perf; the target is 20×."
-	fi
+	print_mean 'the main' 'flat fp spawn dwarf-c dwarf-cpp dwarf-zstd syscalls'
+	print_mean all "${!report_ratios[*]}"
 	echo "$met_count met, $missed_count missed, $failed_count failed, in $SECONDS s."
 	[ "$failed_count" = 0 ]
 }
