@@ -122,6 +122,7 @@ static void describe_file(const struct identities *identities, const struct mmap
 		if (!identities->content_hashes)
 			object->build_id = listed_id(identities, mmap->path);
 	}
+	object->first_pid = mmap->pid;
 	object->deleted = g_str_has_suffix(mmap->path, DELETED_SUFFIX);
 	if (object->deleted)
 		object->path = g_string_truncate(g_string_assign(path, mmap->path),

@@ -216,6 +216,30 @@ bool object_may_have_files(const struct object *object)
 	       object->kind == OBJECT_MODULE;
 }
 
+/* For a container that still runs. The pid may be another process's by now, so only an identity will do. */
+static void search_in_process(struct finder *finder, struct findings *findings, struct search *failed)
+{
+	const struct object *object = findings->object;
+
+	if (!finder->places.opts.ask_processes || !object->first_pid || object->guest ||
+	    !(object->build_id.size || object->content_hash || object->inode.number))
+		return;
+
+	AUTO_CLOSE int root_fd = safe_open_root(object->first_pid);
+	struct search search = begin_search(finder, findings, SEARCH_BINARY);
+
+	if (root_fd < 0)
+		return;
+	search.root_fd = root_fd;
+	search_try_path(&search, PATH_RECORDED, "%s", object->path);
+	g_free(search.refusal);
+	if (!search.found)
+		return;
+	failed->found = search.found;
+	failed->verified = search.verified;
+	findings->root_fd = hold_root(finder, root_fd);
+}
+
 static const struct binary *find_binary(struct finder *finder, struct findings *findings)
 {
 	struct search search = begin_search(finder, findings, SEARCH_BINARY);
@@ -224,6 +248,8 @@ static const struct binary *find_binary(struct finder *finder, struct findings *
 		return findings->binary;
 	search.refusal = g_steal_pointer(&findings->offer_refusal);
 	search_for_binary(&search);
+	if (!search.done)
+		search_in_process(finder, findings, &search);
 	findings->binary_searched = true;
 	findings->debug_searched |= search.misidentified;
 	findings->binary = search.found;

@@ -12,6 +12,7 @@ struct finder_opts {
 	const char *symfs;     /* a root to look under, or NULL */
 	GPtrArray *debug_dirs; /* const char *; or NULL */
 	bool ask_servers;      /* those of DEBUGINFOD_URLS */
+	bool ask_processes;    /* look in the root of the process that mapped a file, if it still runs */
 	bool skip_caches;      /* leave out ~/.debug and our store, as rec does */
 };
 

@@ -38,6 +38,9 @@ struct object {
 	uint64_t since;	       /* JIT: the time of its exec or fork; module: of its mapping, 0 if it was there first */
 	const struct object *parent; /* JIT: that of the process whose code it inherited by fork, or NULL */
 
+	/* No part of its identity. */
+	uint32_t first_pid; /* file: the first process to map it, in whose root it may be; or 0 */
+
 	/* Set by object_table_intern(). */
 	uint32_t id;	  /* dense, from 0 */
 	const char *name; /* as perf shows it ("libc.so.6", "[ext4]", "[JIT] tid 7"), escaped; equal names are one
@@ -62,7 +65,7 @@ struct object_table *object_table_create(void);
 void object_table_destroy(struct object_table *table);
 DEFINE_OWNED(object_table)
 
-/** The object that equals @wanted in the fields above `id`. It has its own strings, and lives as long as the table. */
+/** The object that equals @wanted in its identity. It has its own strings, and lives as long as the table. */
 const struct object *object_table_intern(struct object_table *table, const struct object *wanted);
 
 /** The same for an @object of any table, with its ancestors. NULL gives NULL. */

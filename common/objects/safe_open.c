@@ -89,3 +89,10 @@ GBytes *safe_load(int root_fd, const char *path)
 
 	return fd < 0 ? NULL : safe_map(fd) ?: read_to_end(fd);
 }
+
+int safe_open_root(uint32_t pid)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%u/root", pid);
+
+	return open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+}

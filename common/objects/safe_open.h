@@ -26,3 +26,6 @@ GBytes *safe_map(int fd);
 
 /** safe_open(), then safe_map(). What cannot be mapped is read: for files of /proc and /sys whose paths we chose. */
 GBytes *safe_load(int root_fd, const char *path);
+
+/** The root of a living process, or a negative number. */
+int safe_open_root(uint32_t pid);

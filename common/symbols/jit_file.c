@@ -66,8 +66,7 @@ static int open_file(const struct jit_file *file)
 	if (symfs) {
 		fd = open_named(file, NO_ROOT, symfs, pid);
 	} else {
-		g_autofree char *root = g_strdup_printf("/proc/%u/root", pid);
-		AUTO_CLOSE int root_fd = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
+		AUTO_CLOSE int root_fd = safe_open_root(pid);
 
 		if (root_fd >= 0)
 			fd = open_named(file, root_fd, "", inner_pid(pid));

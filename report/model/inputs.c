@@ -160,6 +160,7 @@ struct inputs *inputs_create(const struct input_opts *opts, GError **error)
 	};
 
 	finding.ask_servers = true;
+	finding.ask_processes = !finding.symfs;
 	inputs->objects = object_table_create();
 	inputs->finder = finder_create(&finding);
 	inputs->symbolizer = symbolizer_create(inputs->finder, &naming);

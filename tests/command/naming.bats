@@ -135,6 +135,27 @@ processes_in() {
 	assert_equal "$(processes_in sixty)" 1
 }
 
+@test "a container's program is named from its own root while it runs, and not once it has gone" {
+	require_root
+	require_mount_namespace
+	build_two_splits
+	mv split inside
+	mkdir root
+	unshare -m sh -c 'mount -t tmpfs none root && mv inside root/split && exec root/split 30' 3>&- &
+	local pid=$!
+	until [[ $(readlink "/proc/$pid/exe") = */root/split ]]; do sleep 0.05; done
+	"$REC" -q --symbols=none -p "$pid" -- sleep 0.3
+	cp successor root/split
+
+	local running
+	running=$(processes_in sixty)
+	kill "$pid"
+	wait "$pid" || true
+	assert_equal "$running" 1
+	assert_equal "$(processes_in sixty)" 0
+	assert_equal "$(processes_in renamed)" 0
+}
+
 @test "what is no whole binary costs only the names" {
 	sampled_program
 	mv text_sections whole
