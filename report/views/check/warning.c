@@ -7,7 +7,7 @@
 
 #define KEPT_MAX 1024
 
-/* Every `stride`th sample of a stream. When they grow too many, every other one goes. */
+/* One in `stride` samples of a stream. When they grow too many, half of them go. */
 struct evidence {
 	struct inputs *inputs;
 	struct locations *locations;
@@ -18,6 +18,7 @@ struct evidence {
 
 struct kept_sample {
 	struct specimen specimen;
+	uint32_t lot;
 	struct perf_event_attr attr;
 	location_id frames[];
 };
@@ -122,14 +123,17 @@ void evidence_destroy(struct evidence *evidence)
 
 void evidence_add_sample(struct evidence *evidence, const struct stream_item *item)
 {
+	/* By lot, since CPUs that take turns would make every second sample the same program's. */
+	uint32_t lot = pair_hash(evidence->samples++, 0);
 	struct kept_sample *kept;
 
 	evidence->period += item->sample->period;
-	if (G_LIKELY(evidence->samples++ & (evidence->stride - 1)))
+	if (G_LIKELY(lot & (evidence->stride - 1)))
 		return;
 	evidence->first_time = evidence->kept->len ? MIN(evidence->first_time, item->sample->time) : item->sample->time;
 	evidence->last_time = MAX(evidence->last_time, item->sample->time);
 	kept = g_malloc(sizeof(*kept) + item->depth * sizeof(location_id));
+	kept->lot = lot;
 	kept->attr = item->sample->event->attr;
 	kept->specimen = (struct specimen){ &kept->attr,
 					    locations_intern(evidence->locations, &item->ip),
@@ -140,8 +144,9 @@ void evidence_add_sample(struct evidence *evidence, const struct stream_item *it
 	g_ptr_array_add(evidence->kept, kept);
 	if (evidence->kept->len < KEPT_MAX)
 		return;
-	for (unsigned i = 1; i < evidence->kept->len; i++)
-		g_ptr_array_remove_index(evidence->kept, i);
+	for (unsigned i = evidence->kept->len; i--;)
+		if (((struct kept_sample *)evidence->kept->pdata[i])->lot & evidence->stride)
+			g_ptr_array_remove_index_fast(evidence->kept, i);
 	evidence->stride *= 2;
 }
 
