@@ -103,6 +103,12 @@ static void add_saved_kallsyms(struct reader *reader, const char *directory)
 static struct reader *open_directory(const char *path, const struct reader_opts *opts, GError **error)
 {
 	g_autofree char *first = g_build_filename(path, "data", NULL);
+
+	if (access(first, F_OK) < 0 && errno == ENOENT) {
+		fail(error, "'%s' is a folder, and not one that perf record made: it has no file 'data'", path);
+		return NULL;
+	}
+
 	OWNED(reader) reader = reader_open_fd(open(first, O_RDONLY | O_CLOEXEC), first, opts, error);
 
 	if (reader)

@@ -245,7 +245,8 @@ count() {
 	echo "not a recording at all" >text.data
 	: >empty.data
 	head -c 50 perf.data >short.data
-	for case in "text.data': offset 0: not a recording" "empty.data': offset 0: the file is empty" \
+	mkdir folder
+	for case in "folder' is a folder" "text.data': offset 0: not a recording" "empty.data': offset 0: the file is empty" \
 		"short.data': offset 0x32: the file ends inside its header" "absent.data': No such file"; do
 		run -1 "$REP" -i "${case%%\'*}"
 		assert_equal "${#lines[@]}" 1
