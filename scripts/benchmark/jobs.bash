@@ -15,6 +15,7 @@ note='starting' alone - 'true'
 note='starting' alone - 'rep --version'
 note='starting' alone - 'rec --version'
 note='decompressing' alone dwarf-zstd 'rep --stats -i @.data'
+note='decompressing' alone clang 'zstd -qt @.tar.zst'
 
 group report
 race 10/2 'flat spawn dwarf-c dwarf-cpp' "${report[@]}"
