@@ -150,6 +150,7 @@ bool hierarchy_print(const struct report *report, struct histogram *leaves, cons
 	OWNED(graph) graph = graph_create(leaves, &report->opts.graph, output);
 	struct hierarchy hierarchy = { report, output, levels, report->layout.level_count, graph };
 
+	g_assert(hierarchy.count);
 	for (unsigned depth = 0; depth < hierarchy.count; depth++)
 		make_level(&hierarchy, depth, leaves, *opts);
 	if (!leaves->keys.profile->inputs->opts->quiet)
