@@ -141,8 +141,10 @@ static G_GNUC_NO_INLINE bool decode_any(const struct record *record, struct samp
 {
 	const struct event *event = record->event;
 
-	if (sample->event != event)
-		*sample = (struct sample){ .event = event, .pid = NO_ID, .tid = NO_ID, .cpu = NO_ID };
+	if (!sample->event || sample->fields != event->attr.sample_type || event_has(event, PERF_SAMPLE_BRANCH_STACK))
+		*sample =
+			(struct sample){ .fields = event->attr.sample_type, .pid = NO_ID, .tid = NO_ID, .cpu = NO_ID };
+	sample->event = event;
 	return record->swapped ? decode_as(record, sample, true, event->attr.sample_type)
 			       : decode_as(record, sample, false, event->attr.sample_type);
 }

@@ -12,6 +12,7 @@ struct registers {
 /** A field that the event does not sample is 0 or empty, except as noted. */
 struct sample {
 	const struct event *event;
+	uint64_t fields; /* the sample_type that was last decoded */
 	uint16_t misc;
 	uint32_t pid, tid, cpu; /* NO_ID if not sampled */
 	uint64_t ip, time;
@@ -33,7 +34,7 @@ struct sample {
 
 /**
  * False if the record is too short for its event's fields.
- * Zero @sample before its first use, and reuse it: only what the event samples is written, unless the event changes.
+ * Zero @sample before its first use, and reuse it: only what the event samples is written, unless that changes.
  */
 bool sample_decode(const struct record *record, struct sample *sample);
 

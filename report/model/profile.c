@@ -19,6 +19,7 @@ struct profile *profile_create(struct inputs *inputs, const struct profile_opts 
 	profile->timeline = growing_array_new(sizeof(struct moment));
 	profile->tables = tables;
 	row_table_init(&tables->rows, profile->locations, profile->rows, opts->timeline ? profile->timeline : NULL);
+	tables->rows.keys_vary_most = opts->columns & TEXT_COLUMNS;
 	tables->event_ids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
 	for (enum column column = 0; column < COLUMN_COUNT; column++) {
 		if (opts->columns & COLUMN_BIT(column)) {

@@ -47,7 +47,7 @@ struct stack row_table_stack(const struct row_table *table, stack_id id)
 static inline uint32_t *first_row_of(struct row_table *table, const struct row *row)
 {
 	GArray *firsts = table->first_rows[row->stack != 0];
-	uint32_t index = row->stack ?: row->ip;
+	uint32_t index = row->stack ?: table->keys_vary_most ? row->key : row->ip;
 
 	if (G_UNLIKELY(index >= firsts->len))
 		g_array_set_size(firsts, index + index / 8 + 64);

@@ -26,6 +26,7 @@ struct row_table {
 	struct sequence_table stacks; /* each is its frames, then its cause of being cut */
 	/* Most stacks, and most ips without one, make one row. Only their further rows need a hash table. */
 	GArray *first_rows[2]; /* uint32_t, the row plus one: by ip, and by stack */
+	bool keys_vary_most;   /* as tracepoints have many texts at one ip; then by key instead of ip */
 	struct pair_table later_rows;
 	struct queued_row queue[ROW_BATCH_SIZE];
 	size_t queued;
