@@ -55,6 +55,8 @@ void heap_populate(void *start, size_t size)
 {
 	size_t skew = (uintptr_t)start % getpagesize();
 
+	if (size >= 2 * HUGE_PAGE_SIZE && !gives_free_pages_to_host())
+		madvise((char *)start - skew, skew + size, MADV_HUGEPAGE);
 	if (size >= POPULATED_SIZE_MIN)
 		madvise((char *)start - skew, skew + size, MADV_POPULATE_WRITE);
 }
