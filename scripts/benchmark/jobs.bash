@@ -11,11 +11,11 @@ million_calls='dd if=/dev/zero of=/dev/null bs=1 count=500000 status=none'
 
 group floors
 note="the kernel's names" alone - 'cat /proc/kallsyms'
-note='starting' alone - 'true'
+note='starting' alone - 'echo'
 note='starting' alone - 'rep --version'
 note='starting' alone - 'rec --version'
 note='decompressing' alone dwarf-zstd 'rep --stats -i @.data'
-note='decompressing' alone clang 'zstd -qt @.tar.zst'
+note='decompressing' alone clang 'zstd -qdc @.tar.zst'
 
 group report
 race 10/2 'flat spawn dwarf-c dwarf-cpp' "${report[@]}"
