@@ -1,11 +1,17 @@
 #include "format/id_map.h"
 
-#include <glib.h>
-
 void id_map_deinit(struct id_map *map)
 {
 	g_free(map->slots);
 	*map = (struct id_map){ 0 };
+}
+
+void id_map_deinit_full(struct id_map *map, GDestroyNotify free_value)
+{
+	for (size_t i = 0; i < map->capacity; i++)
+		if (map->slots[i].value)
+			free_value(map->slots[i].value);
+	id_map_deinit(map);
 }
 
 static void grow(struct id_map *map)

@@ -1,6 +1,7 @@
 /* A map from 64-bit ids to pointers, for lookups made per sample, where a GHashTable costs several times as much. */
 #pragma once
 
+#include <glib.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -17,6 +18,8 @@ struct id_map {
 };
 
 void id_map_deinit(struct id_map *map);
+/** For a map that owns its values. */
+void id_map_deinit_full(struct id_map *map, GDestroyNotify free_value);
 
 /** @value must not be NULL. It replaces an earlier one. */
 void id_map_set(struct id_map *map, uint64_t id, void *value);

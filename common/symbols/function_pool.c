@@ -21,9 +21,7 @@ void function_pool_destroy(struct function_pool *pool)
 {
 	if (!pool)
 		return;
-	for (size_t i = 0; i < pool->by_start.capacity; i++)
-		g_free(pool->by_start.slots[i].value);
-	id_map_deinit(&pool->by_start);
+	id_map_deinit_full(&pool->by_start, g_free);
 	g_hash_table_unref(pool->by_name);
 	g_string_chunk_free(pool->strings);
 	g_free(pool);

@@ -72,9 +72,7 @@ void symbolizer_destroy(struct symbolizer *symbolizer)
 		return;
 	if (symbolizer->loaders)
 		g_thread_pool_free(symbolizer->loaders, TRUE, TRUE);
-	for (size_t i = 0; i < symbolizer->slots.capacity; i++)
-		slot_destroy(symbolizer->slots.slots[i].value);
-	id_map_deinit(&symbolizer->slots);
+	id_map_deinit_full(&symbolizer->slots, (GDestroyNotify)slot_destroy);
 	for (size_t i = 0; i < symbolizer->recordings->len; i++) {
 		struct carried_names *names = &g_array_index(symbolizer->recordings, struct carried_names, i);
 

@@ -41,10 +41,7 @@ void rule_cache_init(struct rule_cache *cache, rule_provider *provide, void *pro
 
 static void forget_ranges(struct rule_cache *cache)
 {
-	for (size_t i = 0; i < cache->pages.capacity; i++)
-		if (cache->pages.slots[i].value)
-			g_array_unref(cache->pages.slots[i].value);
-	id_map_deinit(&cache->pages);
+	id_map_deinit_full(&cache->pages, (GDestroyNotify)g_array_unref);
 	cache->range_count = 0;
 }
 

@@ -13,9 +13,7 @@ void losses_add(struct losses *total, const struct losses *more)
 
 void loss_counter_deinit(struct loss_counter *counter)
 {
-	for (size_t i = 0; i < counter->throttled_since.capacity; i++)
-		g_free(counter->throttled_since.slots[i].value);
-	id_map_deinit(&counter->throttled_since);
+	id_map_deinit_full(&counter->throttled_since, g_free);
 }
 
 static void apply_throttle(struct loss_counter *counter, const struct record *record)

@@ -194,9 +194,7 @@ static void add_rows(struct annotator *annotator, struct disassembler *disassemb
 
 static void annotator_deinit(struct annotator *annotator)
 {
-	for (size_t i = 0; i < annotator->hits.capacity; i++)
-		g_free(annotator->hits.slots[i].value);
-	id_map_deinit(&annotator->hits);
+	id_map_deinit_full(&annotator->hits, g_free);
 	g_hash_table_unref(annotator->line_weights);
 	g_ptr_array_unref(annotator->weight_of_row);
 	sources_destroy(annotator->sources);

@@ -17,9 +17,7 @@ void places_destroy(struct places *places)
 {
 	if (!places)
 		return;
-	for (size_t i = 0; i < places->paths.capacity; i++)
-		g_free(places->paths.slots[i].value);
-	id_map_deinit(&places->paths);
+	id_map_deinit_full(&places->paths, g_free);
 	pair_table_deinit(&places->known);
 	g_string_free(places->texts, TRUE);
 	g_free(places);

@@ -51,9 +51,7 @@ void graph_destroy(struct graph *graph)
 {
 	if (!graph)
 		return;
-	for (size_t i = 0; i < graph->names.capacity; i++)
-		g_free(graph->names.slots[i].value);
-	id_map_deinit(&graph->names);
+	id_map_deinit_full(&graph->names, g_free);
 	call_trees_destroy(graph->trees);
 	g_string_free(graph->prefix, TRUE);
 	g_free(graph);
