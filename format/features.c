@@ -49,6 +49,17 @@ const char *header_string(const struct header *header, enum feature feature)
 	return payload.overrun ? NULL : text;
 }
 
+bool header_clock_reference(const struct header *header, struct clock_reference *reference)
+{
+	struct cursor payload = header_feature(header, FEATURE_CLOCK_DATA);
+
+	cursor_u32(&payload); /* the version */
+	reference->clock_id = cursor_u32(&payload);
+	reference->wall_ns = cursor_u64(&payload);
+	reference->sample_ns = cursor_u64(&payload);
+	return !payload.overrun;
+}
+
 void header_set_string(struct header *header, enum feature feature, const char *text)
 {
 	GByteArray *payload = g_byte_array_new();

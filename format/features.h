@@ -39,3 +39,12 @@ GBytes *feature_make_group_desc(const struct header *header);
 /** The one attr size of a file: the shortest that holds all of its events. */
 uint32_t header_attr_size(const struct header *header);
 void feature_put_attr(GByteArray *out, const struct event *event, uint32_t size);
+
+/** The wall-clock time at one instant of the samples' clock. */
+struct clock_reference {
+	uint32_t clock_id;
+	uint64_t wall_ns, sample_ns;
+};
+
+/** False if the recording has none; what is missing reads as 0. */
+bool header_clock_reference(const struct header *header, struct clock_reference *reference);

@@ -31,7 +31,7 @@ static G_GNUC_NO_INLINE void begin_stream(struct profile *profile, struct stream
 {
 	struct profile_tables *tables = profile->tables;
 	const struct header *header = reader_header(stream_reader(stream));
-	struct cursor clock = header_feature(header, FEATURE_CLOCK_DATA);
+	struct clock_reference clock;
 
 	tables->stream = stream;
 	tables->host =
@@ -41,11 +41,8 @@ static G_GNUC_NO_INLINE void begin_stream(struct profile *profile, struct stream
 	tables->first_time = UINT64_MAX;
 	if (profile->opts.columns & TEXT_COLUMNS)
 		tables->payloads = payload_text_create(stream, &tables->texts, profile->opts.raw_payloads);
-	cursor_u64(&clock); /* the version and the clock's id */
-
-	uint64_t wall_ns = cursor_u64(&clock);
-
-	profile->epoch_ns = wall_ns - cursor_u64(&clock);
+	header_clock_reference(header, &clock);
+	profile->epoch_ns = clock.wall_ns - clock.sample_ns;
 	learn_events(profile);
 }
 

@@ -301,17 +301,6 @@ static void describe_pmu_capabilities(struct feature_text *text)
 		describe_capabilities_of(text, NULL);
 }
 
-bool header_clock_reference(const struct header *header, struct clock_reference *reference)
-{
-	struct cursor payload = header_feature(header, FEATURE_CLOCK_DATA);
-
-	cursor_u32(&payload); /* the version */
-	reference->clock_id = cursor_u32(&payload);
-	reference->wall_ns = cursor_u64(&payload);
-	reference->sample_ns = cursor_u64(&payload);
-	return !payload.overrun;
-}
-
 void wall_time_describe(GString *out, uint64_t wall_ns, int decimals)
 {
 	time_t seconds = (time_t)(wall_ns / NS_PER_SECOND);

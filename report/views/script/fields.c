@@ -1,7 +1,7 @@
 #include "report/views/script/fields.h"
 
 #include "common/cli/suggest.h"
-#include "report/views/raw/header.h"
+#include "format/features.h"
 
 #define PLACE_FIELDS (FIELD_IP | FIELD_SYM | FIELD_SYMOFF | FIELD_DSO)
 #define COMMON_FIELDS (FIELD_COMM | FIELD_TID | FIELD_CPU | FIELD_TIME | FIELD_EVENT)
