@@ -4,7 +4,7 @@
 #include "report/model/profile_tables.h"
 
 /* They stay the same for as long as a thread keeps its name. */
-#define THREAD_COLUMNS                                                                                                 \
+#define PER_THREAD_COLUMNS                                                                                             \
 	(COLUMN_BIT(COLUMN_COMM) | COLUMN_BIT(COLUMN_PID) | COLUMN_BIT(COLUMN_TID) | COLUMN_BIT(COLUMN_HOST) |         \
 	 COLUMN_BIT(COLUMN_FILE))
 
@@ -136,7 +136,7 @@ static void renew_key(struct profile *profile, struct recent_key *recent, uint32
 static void extend_key(struct profile *profile, struct recent_key *recent, const struct stream_item *item)
 {
 	const struct sample *sample = item->sample;
-	uint64_t varying = profile->opts.columns & ~THREAD_COLUMNS;
+	uint64_t varying = profile->opts.columns & ~PER_THREAD_COLUMNS;
 
 	if (!event_has(sample->event, PERF_SAMPLE_CGROUP))
 		varying &= ~COLUMN_BIT(COLUMN_CGROUP);
